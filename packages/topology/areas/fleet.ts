@@ -1,0 +1,3 @@
+import type { Area } from "../types.ts";
+
+export const fleet: Area = { functions: {} };

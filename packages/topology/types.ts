@@ -1,0 +1,30 @@
+import type { Route } from "#core/api/route";
+
+/** A function is named by its file under `functions/`, such as `run/submit`. */
+export type FunctionName = `${string}/${string}`;
+
+export type MachineName = "run" | "provision" | "monitor" | "publish" | "teardown";
+
+export interface FunctionSpec {
+  /** Default: 60. */
+  timeoutSeconds?: number;
+  /** Default: 1024. */
+  memoryMiB?: number;
+}
+
+export interface Rule {
+  name: string;
+  /** An EventBridge pattern over the default bus. `${document}` and `${machinePrefix}` stand for those settings. */
+  pattern: Record<string, unknown>;
+  /** It gets the whole event. */
+  target: { function: FunctionName } | { machine: MachineName };
+}
+
+/** The functions of one area, and the ways in to them. */
+export interface Area {
+  functions: Record<FunctionName, FunctionSpec>;
+  routes?: { route: Route; function: FunctionName }[];
+  rules?: Rule[];
+  /** Called by the one-minute schedule. */
+  everyMinute?: FunctionName[];
+}
