@@ -190,9 +190,9 @@ export const reasons = [
 export type Reason = (typeof reasons)[number];
 
 /** Looks up what the plan or the run guarantees to be there. */
-export function at<Key extends string | number, Item>(items: Record<Key, Item>, key: Key): Item {
+export function at<Items extends object, Key extends keyof Items>(items: Items, key: Key): NonNullable<Items[Key]> {
   const item = items[key];
-  if (item === undefined) throw new RangeError(`Nothing at ${key}`);
+  if (item === undefined || item === null) throw new RangeError(`Nothing at ${String(key)}`);
   return item;
 }
 
