@@ -1,9 +1,20 @@
+import { chmod, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-await build({
+/** The interpreter imports these for features that Muster does not use, and they would be most of a cold start. */
+const unusedByInterpreter = {
+  name: "unused-by-interpreter",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(@aws-sdk\/(client-lambda|credential-providers)|asl-validator)$/ }, ({ path, importer }) =>
+      importer.includes("aws-local-stepfunctions") ? { path, namespace: "empty" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
+/** Every chunk lies directly in dist/, since the CLI finds the stack and the page beside its own file. */
+const programs = {
   entryPoints: { muster: "packages/cli/main.ts", stack: "packages/local/main.ts" },
-  outdir: "dist",
-  bundle: true,
   splitting: true,
   platform: "node",
   format: "esm",
@@ -11,8 +22,31 @@ await build({
   mainFields: ["module", "main"],
   external: ["classic-level"],
   loader: { ".sh": "text" },
+  plugins: [unusedByInterpreter],
+  // Names stay, for the sake of stack traces and of errors that are told apart by their class.
+  minifyWhitespace: true,
+  minifySyntax: true,
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-  logLevel: "warning",
-});
+};
+
+async function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(`${folder}/${file}`, "utf8")));
+  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+}
+
+/** Bundling copies other people's code, whose licences ask that their notices come along. */
+async function writeNotices(sources) {
+  const folders = new Set(sources.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const notices = await Promise.all([...folders].sort().map(noticeOf));
+  await writeFile("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n`));
+}
+
+await rm("dist", { recursive: true, force: true });
+const shared = { outdir: "dist", bundle: true, metafile: true, logLevel: "warning" };
+const results = await Promise.all([programs].map((options) => build({ ...shared, ...options })));
+await writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
+await chmod("dist/muster.js", 0o755);
