@@ -1,0 +1,58 @@
+import { readRows, readSubmit, type SubmitWording } from "../replies.ts";
+import type { BatchRequest, Scheduler } from "../scheduler.ts";
+import { sh } from "../shell-text.ts";
+import { componentsOf } from "./flags.ts";
+import query from "./query.sh";
+import { alarm, readRow } from "./rows.ts";
+import submit from "./submit.sh";
+
+const defaultArraySize = 1001;
+
+const wording: SubmitWording = {
+  id: /^\d+(;[\w.-]+)?$/,
+  unknown: /timed out|send\/recv|(send|receive|shutdown) failure|zero bytes|unexpected message|connection reset/i,
+  limit: /MaxSubmit|GrpSubmit|temporarily (unable|unavailable)/i,
+  refused: /(QOS|Assoc)(Max\w+Per(Job|Node)|Min)/,
+  vague: /violates accounting\/QOS policy/,
+  later: /connect(ion)? (failure|refused)|munge|authentication error|standby mode|try again|partition not available/i,
+};
+
+export const slurm: Scheduler = {
+  limits: "scontrol show config",
+  readLimits(stdout) {
+    const arraySize = /^MaxArraySize\s*=\s*(\d+)/m.exec(stdout)?.[1] ?? defaultArraySize;
+    const arrayTasks = /\bmax_array_tasks=(\d+)/.exec(stdout)?.[1] ?? arraySize;
+    return Math.max(1, Math.min(Number(arraySize), Number(arrayTasks)));
+  },
+
+  submit(batch) {
+    const { name, size, throttle, job, workdir } = batch;
+    const script = job && "script" in job.body ? job.body.script : "";
+    const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : "";
+    const flags = componentsOf(batch).flatMap((flags, n) => [
+      ...(n > 0 ? [":"] : []),
+      ...flags,
+      `--job-name=${name}`,
+      "--no-requeue",
+    ]);
+    return sh`${{ code: submit }}\nslurm_submit ${kindOf(batch)} ${workdir} ${script} ${array} ${flags}`;
+  },
+  readSubmit: (reply) => readSubmit(wording, reply),
+
+  query: (missing, ids: string[] = missing) =>
+    sh`${{ code: query }}\nslurm_query ${clustersOf(ids)} ${missing.map((id) => id.replace(/;.*/, "")).join()}`,
+  alarm,
+  readQuery: (stdout) => readRows(stdout, readRow),
+
+  cancel: (names, ids: string[] = []) => sh`${{ code: query }}\nslurm_cancel ${clustersOf(ids)} ${names}`,
+};
+
+function kindOf({ job, resources: { nodes, ranks, ranksPerNode } }: BatchRequest): string {
+  if (!job) return "pack";
+  return job.mpi || nodes || ranks || ranksPerNode || "script" in job.body ? "parallel" : "serial";
+}
+
+/** The clusters that ids such as `4103;east` name. */
+function clustersOf(ids: string[]): string {
+  return [...new Set(ids.flatMap((id) => id.split(";").slice(1)))].join();
+}

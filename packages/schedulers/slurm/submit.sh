@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+
+# SBATCH_* would beat a script's own lines, and an enclosing allocation's SLURM_* would leak into the job's srun.
+slurm_pin_environment() {
+  local name
+  for name in "${!SBATCH_@}" ${SLURM_JOB_ID:+"${!SLURM_@}" "${!SRUN_@}"}; do
+    [[ $name =~ _(ACCOUNT|PARTITION|QOS|RESERVATION|CLUSTERS|CONF|CONF_SERVER|JWT|MPI_TYPE)$ ]] || unset "$name"
+  done
+  unset MUSTER_NODES MUSTER_RANKS MUSTER_CPUS MUSTER_MPIRUN
+}
+
+# Like sbatch, stops at the script's first command.
+slurm_directives() {
+  local line
+  while IFS= read -r line || [[ $line ]]; do
+    [[ $line =~ ^[[:space:]]*(#|$) ]] || break
+    [[ $line != '#SBATCH'* ]] || printf '%s\n' "${line%$'\r'}"
+  done <"$1"
+}
+
+# With no PMI plugin, srun starts N programs that each believe they are alone.
+slurm_pmi_flag() {
+  [[ -z ${SLURM_MPI_TYPE-} && $(scontrol show config 2>&1) =~ MpiDefault\ *=\ (none|\(null\)) ]] || return 0
+  case $(srun --mpi=list 2>&1) in
+    *pmix*) echo ' --mpi=pmix' ;;
+    *pmi2*) echo ' --mpi=pmi2' ;;
+  esac
+}
+
+# slurm_submit pack|serial|parallel WORKDIR SCRIPT ARRAY FLAG...
+slurm_submit() (
+  kind=$1 workdir=$2 script=$3 array=$4 directives='' pmi='' position=0 log=0
+  shift 4
+  slurm_pin_environment
+  [[ -z $script ]] || directives=$(cd "$workdir" && slurm_directives "$script") || exit 1
+  [[ $kind != parallel ]] || pmi=$(slurm_pmi_flag)
+  if [[ "$directives $*" =~ [[:space:]](-a|--array) ]]; then
+    echo "The job's own --array is ignored: use sweep." >&2
+    array=${array:-0}
+  fi
+  # shellcheck disable=SC2016 # for the job to expand
+  [[ -z $array ]] || position='"$SLURM_ARRAY_TASK_ID"' log=%a
+
+  # Flags before a ":" are those of a heterogeneous job's first component, which runs the script.
+  first=()
+  while (($#)) && [[ $1 != : ]]; do first+=("$1") && shift; done
+  {
+    printf '#!/bin/bash\n%s\n' "$directives"
+    [[ $kind == pack ]] || cat <<GRANTED
+export MUSTER_NODES=\$SLURM_JOB_NUM_NODES MUSTER_RANKS=\${SLURM_NTASKS-} MUSTER_CPUS=\${SLURM_CPUS_PER_TASK-}
+export MUSTER_MPIRUN="srun --export=ALL --kill-on-bad-exit=1$pmi"
+[[ -z \$MUSTER_CPUS ]] || export SRUN_CPUS_PER_TASK=\$MUSTER_CPUS
+GRANTED
+    printf 'exec bash %q %s\n' "$PWD/start.sh" "$position"
+  } >job.sbatch
+  mkdir -p logs
+  # The log's path is relative, since Slurm reads "%" and "\" in it as patterns.
+  sbatch --parsable "${first[@]}" ${array:+"--array=$array"} --chdir="$PWD" --open-mode=append \
+    --output="logs/$log.err" --error="logs/$log.err" "$@" job.sbatch
+)
