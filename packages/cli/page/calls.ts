@@ -1,0 +1,15 @@
+import { getRuns, getTasks, pollRun, postCancel } from "#core/api/runs";
+import type { Calls } from "#web/api";
+import { call } from "../client.ts";
+import { findTasks } from "../runs/find.ts";
+
+/** The page reaches the stack through these alone, so its token cannot start a workflow of the holder's own. */
+export const calls: { [Name in keyof Calls]: (request: unknown) => ReturnType<Calls[Name]> } = {
+  runs: async () => (await call(getRuns, { limit: 200 })).runs,
+  run: (request) => call(pollRun, pollRun.request.parse(request)),
+  tasks: (request) => {
+    const { id, job } = getTasks.request.parse(request);
+    return findTasks(id, job);
+  },
+  cancel: (request) => call(postCancel, postCancel.request.parse(request)),
+};

@@ -1,0 +1,22 @@
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { InputError } from "#core/errors";
+import { messageOf } from "../failure.ts";
+import type { JsonOption } from "../options.ts";
+import { note, print, printJson } from "../output.ts";
+import { findRun, findTasks } from "../runs/find.ts";
+import { pageDocument } from "./document.ts";
+
+export async function report(prefix: string | undefined, { out, json }: JsonOption & { out?: string }): Promise<void> {
+  const run = await findRun(prefix);
+  const tasks = await findTasks(run.id);
+  const page = await pageDocument({ takenAt: new Date().toISOString(), run, tasks });
+
+  const file = resolve(out ?? `${run.name.replace(/[^\w-]+/g, "-")}_${run.id}.html`);
+  await writeFile(file, page).catch((error) => {
+    throw new InputError(`Cannot write the report: ${messageOf(error)}`);
+  });
+  if (json) printJson({ id: run.id, file });
+  else print(file);
+  if (run.state === "running") note("The run has not ended. The report shows it as it is now.");
+}

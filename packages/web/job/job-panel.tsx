@@ -1,0 +1,87 @@
+import { useEffect, useRef } from "preact/hooks";
+import type { RunView, TaskView } from "#core/api/views";
+import { at } from "#core/plan";
+import { cause } from "../cause.ts";
+import { Profile } from "../charts/profile.tsx";
+import { Facts } from "../facts.tsx";
+import { duration, moment } from "../format.ts";
+import { useLoaded } from "../loaded.ts";
+import { between, length, phases } from "../phases.ts";
+import type { Source } from "../source.ts";
+import { Badge, Tally, total } from "../states.tsx";
+
+import { SweepGrid, TaskList } from "./sweep.tsx";
+
+interface Props {
+  source: Source;
+  run: RunView;
+  name: string;
+  index?: number;
+  now: number;
+}
+
+export function JobPanel({ source, run, name, index, now }: Props) {
+  const job = at(run.jobs, name);
+  const revision = JSON.stringify(job);
+  const { value: tasks, error } = useLoaded(`${run.id} ${name}`, () => source.tasks(run.id, name), { revision });
+  const task = tasks?.[index ?? job.failedTask ?? 0] ?? tasks?.[0];
+  const isSweep = total(job.tasks) > 1;
+
+  const heading = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // The link that opened this job may be a screen away.
+    if (document.activeElement instanceof HTMLAnchorElement) heading.current?.scrollIntoView({ block: "nearest" });
+  }, [name]);
+
+  return (
+    <section class="job" aria-label={`Job ${name}`}>
+      {" "}
+      <header ref={heading}>
+        <h2>{name}</h2>
+        <Badge state={job.state} />
+        <span class="quiet">on {job.cluster}</span>
+      </header>
+      {error && <p class="notice failed">{error}</p>}
+      {isSweep && <Tally tasks={job.tasks} />}
+      {!isSweep && <p>{cause(job)}</p>}
+      {tasks && task && (
+        <>
+          {isSweep && <SweepGrid run={run.id} tasks={tasks} selected={task} />}
+          {isSweep && job.startedAt && (
+            <Profile noun="Tasks" items={tasks} scale={between(job.startedAt, job.endedAt, now)} />
+          )}
+          <article>
+            {isSweep && (
+              <header>
+                <h3>Task {task.index}</h3>
+                <Badge state={task.state} />
+                <p>{cause(task)}</p>
+              </header>
+            )}
+            <TaskFacts task={task} now={now} />
+          </article>
+          {isSweep && <TaskList key={name} run={run.id} tasks={tasks} selected={task} now={now} />}
+        </>
+      )}
+    </section>
+  );
+}
+
+function TaskFacts({ task, now }: { task: TaskView; now: number }) {
+  const { waiting, running } = phases(task, now);
+  return (
+    <>
+      <Facts of={task.values} />
+      <Facts
+        of={{
+          Started: task.startedAt && moment(task.startedAt),
+          Waited: waiting && duration(length(waiting)),
+          Ran: running && duration(length(running)),
+          Attempts: task.attempts > 1 && task.attempts,
+          "Exit code": task.exitCode,
+          Node: task.node,
+        }}
+      />
+    </>
+  );
+}

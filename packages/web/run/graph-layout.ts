@@ -1,0 +1,75 @@
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
+import type { RunView } from "#core/api/views";
+import { at } from "#core/plan";
+import { needsOf } from "./critical-path.ts";
+
+/** Beyond these a drawing cannot be read, and its layout takes seconds. */
+const most = { jobs: 40, links: 120 };
+export const mostNeighbours = 5;
+
+export const box = { width: 144, height: 50 };
+
+interface Link {
+  from: string;
+  to: string;
+}
+
+/** All of a small run. Of a large one, `focus` with some of its needs and dependants, those in trouble first. */
+export function partToDraw(jobs: RunView["jobs"], focus: string): { names: string[]; links: Link[] } {
+  const names = Object.keys(jobs);
+  const links = names.flatMap((to) => needsOf(at(jobs, to)).map((from) => ({ from, to })));
+  if (names.length <= most.jobs && links.length <= most.links) return { names, links };
+
+  const succeeded = (name: string) => Number(at(jobs, name).state === "succeeded");
+  const some = (near: keyof Link, far: keyof Link) =>
+    links
+      .filter((link) => link[near] === focus)
+      .sort((one, other) => succeeded(one[far]) - succeeded(other[far]))
+      .slice(0, mostNeighbours);
+  const [before, after] = [some("to", "from"), some("from", "to")];
+  return {
+    names: [...before.map(({ from }) => from), focus, ...after.map(({ to }) => to)],
+    links: [...before, ...after],
+  };
+}
+
+/** Places jobs from left to right. `x` and `y` are a box's top left corner. */
+export function layOut({ names, links }: { names: string[]; links: Link[] }) {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
+  graph.setGraph({ rankdir: "LR", nodesep: 14, edgesep: 10, ranksep: 32, marginx: 4, marginy: 4 });
+  // Dagre keeps nodes in plain objects, where a job named `constructor` would already exist; so they go by position.
+  const key = (name: string) => String(names.indexOf(name));
+  for (const name of names) graph.setNode(key(name), { ...box });
+  for (const { from, to } of links) graph.setEdge(key(from), key(to), {});
+  layout(graph);
+
+  const place = (name: string) => {
+    const { x = 0, y = 0 } = graph.node(key(name));
+    return { name, x: x - box.width / 2, y: y - box.height / 2 };
+  };
+  const curve = (from: string, to: string) => {
+    const [start, end] = [place(from), place(to)];
+    const bends = graph.edge(key(from), key(to)).points?.slice(1, -1) ?? [];
+    // Dagre's points lie by turns in a gap and in a column of boxes. An edge crosses a column level, and curves between.
+    const columns = bends.filter((_, index) => index % 2 === 1);
+    const stops = [
+      ...columns.map(({ x, y }) => ({ x: x - box.width / 2, y })),
+      { x: end.x, y: end.y + box.height / 2 },
+    ];
+    let [x, y] = [start.x + box.width, start.y + box.height / 2];
+    let path = `M${x},${y}`;
+    for (const stop of stops) {
+      const middle = (x + stop.x) / 2;
+      path += `H${x}C${middle},${y} ${middle},${stop.y} ${stop.x},${stop.y}`;
+      [x, y] = [stop.x + box.width, stop.y];
+    }
+    return path;
+  };
+  const { width = 0, height = 0 } = graph.graph();
+  return {
+    width,
+    height,
+    boxes: names.map(place),
+    edges: links.map(({ from, to }) => ({ from, to, path: curve(from, to) })),
+  };
+}

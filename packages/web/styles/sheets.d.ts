@@ -1,0 +1,2 @@
+/** The bundler gathers imported styles into one sheet. */
+declare module "*.css";
