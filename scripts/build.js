@@ -1,5 +1,6 @@
 import { chmod, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { page } from "./page-bundle.js";
 
 /** The interpreter imports these for features that Muster does not use, and they would be most of a cold start. */
 const unusedByInterpreter = {
@@ -47,6 +48,6 @@ async function writeNotices(sources) {
 
 await rm("dist", { recursive: true, force: true });
 const shared = { outdir: "dist", bundle: true, metafile: true, logLevel: "warning" };
-const results = await Promise.all([programs].map((options) => build({ ...shared, ...options })));
+const results = await Promise.all([programs, page].map((options) => build({ ...shared, ...options })));
 await writeNotices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 await chmod("dist/muster.js", 0o755);

@@ -1,0 +1,19 @@
+import { getRuns } from "#core/api/runs";
+import type { RunSummary } from "#core/api/views";
+import { call } from "../client.ts";
+import type { JsonOption } from "../options.ts";
+import { colours, note, print, printJson, table } from "../output.ts";
+import { clock, elapsed, oneLine, runState, total } from "./phrases.ts";
+
+function row(run: RunSummary): string[] {
+  const tasks = `${run.tasks.succeeded ?? 0}/${total(run.tasks)}`;
+  const time = elapsed(run.createdAt, run.endedAt);
+  return [run.id, oneLine(run.name), runState(run, colours), tasks, clock(run.createdAt), time];
+}
+
+export async function ls({ limit, json }: JsonOption & { limit: number }): Promise<void> {
+  const { runs } = await call(getRuns, { limit });
+  if (json) printJson(runs);
+  else if (runs.length === 0) note("There are no runs yet. Start one with: muster run FILE");
+  else print(table([["RUN", "NAME", "STATE", "TASKS", "STARTED", "TIME"].map(colours.dim), ...runs.map(row)]));
+}
