@@ -1,0 +1,171 @@
+import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { at } from "../plan.ts";
+import { limits, mebibytes } from "./limits.ts";
+import { type Problem, quoted, WorkflowError } from "./problems.ts";
+
+export type Key = string | number;
+type Fields = Record<string, unknown>;
+
+export const isMap = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+/**
+ * A YAML or JSON file as maps, lists, nulls and text. No scalar is given a type here, so `007` and `12:00:00` keep
+ * their spelling until the schema says what they are.
+ */
+export class Document {
+  readonly value: unknown;
+  readonly filename: string;
+  /** Faults that leave the rest of the file readable. */
+  readonly problems: Problem[] = [];
+  readonly #text: string;
+  readonly #events: Event[];
+  readonly #offsets = new Map<unknown, Map<Key, { key: number; value: number }>>();
+  readonly #anchors = new Map<string, { value: unknown; size: number }>();
+  #next = 1;
+  #size = 0;
+
+  constructor(text: string, filename: string) {
+    this.filename = filename;
+    this.#text = text.replace(/^\uFEFF/, "");
+    if (Buffer.byteLength(text) > limits.fileBytes)
+      this.#stop(-1, `the limit for a file is ${mebibytes(limits.fileBytes)}.`);
+    this.#events = this.#parse();
+    this.value = this.#events.length > 0 ? this.#node() : null;
+    const extra = this.#events.slice(this.#next).find((event) => offsetOf(event) >= 0);
+    if (extra) this.#stop(offsetOf(extra), "a second YAML document starts here. Keep one in a file.");
+  }
+
+  /** Where a key or its value is written; for one that is not, the nearest key above it. */
+  locate(path: Key[], part: "key" | "value"): Omit<Problem, "message"> {
+    let [node, offset] = [this.value, 0];
+    for (const [depth, key] of path.entries()) {
+      const entry = this.#offsets.get(node)?.get(key);
+      if (!entry) break;
+      node = childOf(node, key);
+      offset = part === "value" && depth === path.length - 1 && typeof node === "string" ? entry.value : entry.key;
+    }
+    return this.#position(offset);
+  }
+
+  #position(offset: number): Omit<Problem, "message"> {
+    if (offset < 0) return { file: this.filename };
+    const lines = this.#text.slice(0, offset).split(/\r\n?|\n/);
+    return { file: this.filename, line: lines.length, column: at(lines, lines.length - 1).length + 1 };
+  }
+
+  #stop(offset: number, message: string): never {
+    throw new WorkflowError([...this.problems, { ...this.#position(offset), message }]);
+  }
+
+  #parse(): Event[] {
+    try {
+      return parseEvents(this.#text, { maxDepth: limits.nesting });
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const offset = error.mark?.position ?? -1;
+      return this.#stop(offset, explain(error.reason, this.#text, offset));
+    }
+  }
+
+  #node(): unknown {
+    const event = at(this.#events, this.#next++);
+    if (!("anchorStart" in event)) return null;
+    const anchor = this.#text.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) return this.#alias(anchor, offsetOf(event));
+    const tag = this.#text.slice(event.tagStart, event.tagEnd);
+    if (tag && !/^!!(str|int|float|bool|null|map|seq)$/.test(tag)) {
+      this.#stop(event.tagStart, `YAML reads ${tag} as a tag. Put quotes around a value that starts with "!".`);
+    }
+    const before = this.#size++;
+    let value: unknown;
+    if (event.type === EVENT_ID.SCALAR) {
+      const text = getScalarValue(this.#text, event);
+      if (text.includes("\0")) this.#stop(offsetOf(event), "a value cannot hold a NUL character.");
+      this.#size += text.length;
+      const bare = event.style === SCALAR_STYLE.PLAIN && tag !== "!!str";
+      value = bare && (text === "" || text === "~" || text === "null") ? null : text;
+    } else value = event.type === EVENT_ID.SEQUENCE ? this.#list() : this.#map();
+    if (anchor) this.#anchors.set(anchor, { value, size: this.#size - before });
+    return value;
+  }
+
+  #alias(name: string, offset: number): unknown {
+    const anchor = this.#anchors.get(name);
+    if (!anchor)
+      this.#stop(offset, `no anchor &${name} comes before this. Put quotes around a value that starts with "*".`);
+    this.#size += anchor.size;
+    if (this.#size > limits.expandedCharacters) {
+      this.#stop(offset, `aliases expand the file past the limit of ${mebibytes(limits.expandedCharacters)}.`);
+    }
+    return anchor.value;
+  }
+
+  /** The offset of each entry in turn, up to the end of the open list or map. */
+  *#entries(): Generator<number> {
+    while (at(this.#events, this.#next).type !== EVENT_ID.POP) yield offsetOf(at(this.#events, this.#next));
+    this.#next++;
+  }
+
+  #list(): unknown[] {
+    const list: unknown[] = [];
+    const offsets = new Map();
+    for (const offset of this.#entries()) offsets.set(list.push(this.#node()) - 1, { key: offset, value: offset });
+    this.#offsets.set(list, offsets);
+    return list;
+  }
+
+  #map(): Fields {
+    const map: Fields = {};
+    const offsets = new Map<Key, { key: number; value: number }>();
+    const merged: unknown[] = [];
+    for (const offset of this.#entries()) {
+      const key = this.#node();
+      if (typeof key !== "string")
+        this.#stop(offset, 'a key must be text. Put quotes around a value that starts with "{".');
+      if (key === "__proto__") this.#stop(offset, '"__proto__" cannot be a key.');
+      const place = { key: offset, value: offsetOf(at(this.#events, this.#next)) };
+      const value = this.#node();
+      if (key === "<<" && [value].flat().every(isMap)) merged.push(...[value].flat());
+      else if (!offsets.has(key)) {
+        map[key] = value;
+        offsets.set(key, place);
+      } else if (this.problems.length < limits.problems) {
+        this.problems.push({ ...this.#position(offset), message: `the key ${quoted(key)} appears twice in this map.` });
+      }
+    }
+    for (const source of merged) {
+      for (const [key, place] of this.#offsets.get(source) ?? []) {
+        if (offsets.has(key)) continue;
+        map[key] = childOf(source, key);
+        offsets.set(key, place);
+      }
+    }
+    this.#offsets.set(map, offsets);
+    return map;
+  }
+}
+
+export function childOf(node: unknown, key: Key): unknown {
+  if (Array.isArray(node)) return node[Number(key)];
+  return isMap(node) && Object.hasOwn(node, key) ? node[key] : undefined;
+}
+
+function offsetOf(event: Event): number {
+  if (event.type === EVENT_ID.ALIAS) return event.anchorStart - 1;
+  if (event.type !== EVENT_ID.SCALAR) return "start" in event ? event.start : -1;
+  const inQuotes = event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED;
+  return event.valueStart - Number(inQuotes);
+}
+
+/** Names the usual causes of a syntax error in the user's terms. */
+function explain(reason: string, text: string, offset: number): string {
+  const before = text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset);
+  const expression = before.endsWith("$") && /^\{\{.*?\}\}/.exec(text.slice(offset, offset + 200));
+  if (expression) return `inside { } or [ ], a value with an expression needs quotes: "$${expression[0]}"`;
+  if (reason.includes("null byte")) return "the file holds NUL bytes. Save it as UTF-8 text.";
+  if (reason.includes("maxDepth")) return `maps and lists nest deeper than the limit of ${limits.nesting}.`;
+  if (before.includes(": ") && text[offset] === ":")
+    return 'a value that holds ": " needs quotes, or a block after "|".';
+  return `not valid YAML: ${reason}.`;
+}

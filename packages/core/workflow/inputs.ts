@@ -1,0 +1,49 @@
+import type { z } from "zod";
+import type { Submission } from "../api/submission.ts";
+import type { Inputs } from "./expressions.ts";
+import { truthOf } from "./fields.ts";
+import { figure, limits } from "./limits.ts";
+import { valueName } from "./names.ts";
+import type { Place } from "./place.ts";
+import { quoted, suggestion } from "./problems.ts";
+import { InputFields } from "./schema/workflow.ts";
+
+const types = {
+  string: { what: "text", accepts: () => true },
+  integer: { what: "a whole number", accepts: (value: string) => /^[-+]?\d+$/.test(value) },
+  number: { what: "a number", accepts: (value: string) => /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(value) },
+  boolean: { what: "true or false", accepts: (value: string) => truthOf(value) !== undefined },
+};
+
+/** Each declared input's value: the one given, or else its default. */
+export function resolveInputs(section: Place, given: Submission["inputs"] = {}): Inputs {
+  const inputs: Inputs = new Map();
+  for (const [name, place] of section.entries()) {
+    place.refuseKey(valueName(name));
+    const short = typeof place.value === "string";
+    const input = (short ? place.holding({ default: place.value }) : place).read(InputFields);
+    const value = Object.hasOwn(given, name) ? String(given[name]) : input.default;
+    const wrongDefault = input.default === undefined ? undefined : fault(input.default, input);
+    const wrong = value === undefined ? undefined : fault(value, input);
+    if (wrongDefault) place.at("default").refuse(wrongDefault);
+    if (wrong && value !== input.default) place.refuseKey(wrong);
+    if (value === undefined && !place.has("default")) {
+      const about = input.description ? ` (${input.description.trim()})` : "";
+      place.refuseKey(`is required${about}. Give it with -i ${name}=${input.choices?.join("|") ?? "VALUE"}`);
+    }
+    inputs.set(name, wrong ? undefined : value);
+  }
+  for (const name of Object.keys(given)) {
+    if (!inputs.has(name))
+      section.refuseKey(`unknown input ${quoted(name)} was given. ${suggestion(name, [...inputs.keys()])}`);
+  }
+  return inputs;
+}
+
+function fault(value: string, { type = "string", choices }: z.output<typeof InputFields>): string | undefined {
+  if (value.includes("\0")) return "a value cannot hold a NUL character.";
+  if (Buffer.byteLength(value) > limits.valueBytes)
+    return `is longer than the limit of ${figure(limits.valueBytes)} bytes.`;
+  if (choices && !choices.includes(value)) return `${quoted(value)} is not one of ${choices.join(", ")}.`;
+  return types[type].accepts(value) ? undefined : `${quoted(value)} is not ${types[type].what}.`;
+}

@@ -1,0 +1,26 @@
+const MiB = 1024 * 1024;
+
+/** The stated limits. Each is checked before the work that it guards against is done. */
+export const limits = {
+  /** A workflow, clusters or inputs file. */
+  fileBytes: 4 * MiB,
+  /** The same file once its aliases, or its inputs, are written out. */
+  expandedCharacters: 16 * MiB,
+  nesting: 32,
+  jobs: 20_000,
+  tasks: 200_000,
+  /** Over all jobs. */
+  needs: 1_000_000,
+  tableBytes: 16 * MiB,
+  /** The values of all tasks together. */
+  sweepCharacters: 32 * MiB,
+  /** Linux starts no program that has a variable or an argument of 128 KiB. */
+  valueBytes: 127 * 1024,
+  /** All local `files` together. */
+  uploadBytes: 2048 * MiB,
+  problems: 100,
+};
+
+export const figure = (count: number): string => count.toLocaleString("en-US");
+
+export const mebibytes = (bytes: number): string => `${bytes / MiB} MiB`;
