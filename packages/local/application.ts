@@ -1,0 +1,23 @@
+import { topology } from "#topology/index";
+import type { FunctionName } from "#topology/types";
+import { type Handler } from "./lambda.ts";
+import type { Application } from "./stack.ts";
+
+const loaded = new Map<FunctionName, Promise<Handler>>();
+
+async function importHandler(name: FunctionName): Promise<Handler> {
+  const [area, file] = name.split("/");
+  return (await import(`../../functions/${area}/${file}.ts`)).handler;
+}
+
+/** Muster itself. A handler is loaded when it is first called. */
+export const application: Application = {
+  topology,
+  definitions: {},
+  document: "{{ parts }}",
+  load(name) {
+    const handler = loaded.get(name) ?? importHandler(name);
+    loaded.set(name, handler);
+    return handler;
+  },
+};

@@ -1,0 +1,46 @@
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { settings } from "./settings.ts";
+import { type Operation, operation, ServiceError } from "./wire.ts";
+
+/** A file is written before its run is stored, and a large upload may come between the two. */
+const graceMs = 60 * 60_000;
+
+const fileOf = (home: string, id: string) => join(home, "environments", basename(id));
+
+/** Parameter Store: `<prefix><environment>/<name>` is `MUSTER_SECRET_<NAME>` in that saved environment. */
+export function parameterOperations(home: string): Record<string, Operation> {
+  function find(Name: string) {
+    const [, id, secret] = /^(\w+)\/(.+)$/.exec(Name.slice(settings.secretPrefix.length)) ?? [];
+    if (!Name.startsWith(settings.secretPrefix) || !id || !secret || !existsSync(fileOf(home, id))) return undefined;
+    const start = `MUSTER_SECRET_${secret.toUpperCase().replace(/[^A-Z0-9]/g, "_")}=`;
+    const entries = readFileSync(fileOf(home, id), "utf8").split("\0");
+    const entry = entries.find((it) => it.startsWith(start));
+    return entry && { Name, Type: "SecureString", Value: entry.slice(start.length) };
+  }
+
+  return {
+    GetParameter: operation(z.object({ Name: z.string() }), ({ Name }) => {
+      const Parameter = find(Name);
+      if (!Parameter) throw new ServiceError("ParameterNotFound", `No parameter ${Name}.`);
+      return { Parameter };
+    }),
+    GetParameters: operation(z.object({ Names: z.array(z.string()).min(1).max(10) }), ({ Names }) => ({
+      Parameters: Names.flatMap((name) => find(name) || []),
+      InvalidParameters: Names.filter((name) => !find(name)),
+    })),
+  };
+}
+
+/** Only ever inside the home's own folder, whatever path the run gave. */
+export function removeEnvironment(home: string, path: string): void {
+  if (/^\w+$/.test(basename(path))) rmSync(fileOf(home, path), { force: true });
+}
+
+/** The saved environments that are too old to belong to a submission still under way. */
+export function settledEnvironments(home: string): string[] {
+  const folder = join(home, "environments");
+  const paths = existsSync(folder) ? readdirSync(folder).map((id) => join(folder, id)) : [];
+  return paths.filter((path) => Date.now() - statSync(path).mtimeMs > graceMs);
+}

@@ -1,0 +1,127 @@
+import "./promises.ts";
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import type { StateMachine } from "asl-types";
+import { logger } from "#functions/handler";
+import { Stage } from "#services/stage";
+import type { Area, FunctionName, Rule } from "#topology/types";
+import { Instances } from "./agent.ts";
+import { Bucket } from "./bucket.ts";
+import { type BusEvent, type Courier, createBus, createEventBridge } from "./bus.ts";
+import { clientConfig, type Interceptor, type Network } from "./clients.ts";
+import type { Counters } from "./control.ts";
+import { createDynamoDb } from "./dynamodb.ts";
+import { parameterOperations, removeEnvironment } from "./environments.ts";
+import { createGateway } from "./gateway.ts";
+import { createLambda, type Handler } from "./lambda.ts";
+import { type Runner, runInBash } from "./runner.ts";
+import { createS3 } from "./s3.ts";
+import { settings, thisMachine } from "./settings.ts";
+import { runCommandOperations } from "./ssm.ts";
+import { createStepFunctions } from "./step-functions.ts";
+import type { Level } from "./store.ts";
+import { jsonService } from "./wire.ts";
+
+/** What a stack serves. */
+export interface Application {
+  topology: Required<Area>;
+  definitions: Record<string, StateMachine>;
+  /** The script of the SSM document. */
+  document: string;
+  load(name: FunctionName): Promise<Handler>;
+}
+
+export interface StackOptions {
+  /** For the bucket, the saved environments and the local nodes. */
+  home: string;
+  /** The table's storage. A stack made on the same home and storage as a killed one is its restart. */
+  level: Level;
+  /** Where commands send signed URLs. The stack itself does not listen. */
+  socketPath?: string;
+  intercept?: Interceptor;
+  courier?: Courier;
+  runner?: Runner;
+}
+
+export type Stack = ReturnType<typeof createStack>;
+
+/** Every stand-in, wired as the topology says. It keeps time by the global timers, so a fake clock drives it. */
+export function createStack({ topology, definitions, document, load }: Application, options: StackOptions) {
+  const { home, level, socketPath = "", runner = runInBash } = options;
+  const { intercept = (_call, perform) => perform(), courier = (_event, deliver) => deliver() } = options;
+  const life = new AbortController();
+  const { signal } = life;
+  setMaxListeners(0, signal);
+  const counters: Counters = { transitions: 0, commands: 0, tableWrites: 0, tableReads: 0 };
+  const instances = new Instances().set(thisMachine, { id: thisMachine, cwd: "/", env: {} });
+
+  const invoke = createLambda({
+    functions: topology.functions,
+    load,
+    clientConfig: (caller, sandbox) => clientConfig(network, caller, sandbox),
+    signal,
+  });
+  const invokeAndForget = (name: FunctionName, event: object) =>
+    invoke(name, event).catch((error) => logger.error("Invocation failed", { function: name, error }));
+
+  function send({ target }: Rule, event: BusEvent) {
+    if (signal.aborted) return;
+    if ("function" in target) invokeAndForget(target.function, event);
+    else states.start(settings.machinePrefix + target.machine, randomUUID(), JSON.stringify(event));
+  }
+
+  const publish = createBus(topology.rules, courier, send);
+  function emit(event: BusEvent) {
+    if (signal.aborted) return;
+    forgetEnvironment(home, event);
+    publish(event);
+  }
+
+  const states = createStepFunctions({ definitions, invoke, emit, counters, signal });
+  const runCommand = runCommandOperations({ document, instances, runner, socketPath, emit, counters, signal });
+  const network: Network = {
+    standIns: {
+      dynamodb: createDynamoDb(level, counters),
+      states: states.standIn,
+      ssm: jsonService({ ...runCommand, ...parameterOperations(home) }),
+      s3: createS3(new Bucket(join(home, "bucket"))),
+      events: createEventBridge(emit),
+    },
+    intercept: (call, perform) => intercept(call, () => (signal.aborted ? new Promise(() => {}) : perform())),
+    onFailure(error) {
+      network.lastFailure = error;
+      logger.error("A stand-in failed", { error });
+    },
+  };
+
+  const scheduled = { source: "aws.scheduler", "detail-type": "Scheduled Event", detail: {} };
+  const tick = () => Promise.all(topology.everyMinute.map((name) => invokeAndForget(name, scheduled)));
+  const ticker = setInterval(tick, 60_000);
+  tick();
+
+  return {
+    counters,
+    instances,
+    network,
+    /** SDK clients for whoever hosts the stack. */
+    stage: new Stage(settings, clientConfig(network, "stack", signal)),
+    request: createGateway(topology.routes, invoke),
+    invoke,
+    emit,
+    tick,
+    /** The ARNs of the executions that are running. */
+    executions: states.running,
+    /** As `kill -9` would: commands lose their pipes and go on, and no handler or timer has any further effect. */
+    kill() {
+      clearInterval(ticker);
+      life.abort();
+    },
+  };
+}
+
+function forgetEnvironment(home: string, event: BusEvent) {
+  if (event.source !== "muster" || event["detail-type"] !== "Run State Change") return;
+  const { state, environment } = event.detail as { state: string; environment?: string };
+  if (environment && ["succeeded", "failed", "cancelled"].includes(state)) removeEnvironment(home, environment);
+}
