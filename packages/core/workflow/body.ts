@@ -1,6 +1,6 @@
 import type { Job, Resources, Role, SchedulerName } from "../plan.ts";
 import { normalise } from "./files.ts";
-import type { Place } from "./place.ts";
+import type { Place } from "./reading/place.ts";
 import { defined, resourcesOf, split } from "./resources.ts";
 import type { JobFields } from "./schema/job.ts";
 

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { Cluster, Provision, Resources } from "../plan.ts";
 import { plainName } from "./names.ts";
-import type { Place } from "./place.ts";
 import { suggestion } from "./problems.ts";
+import type { Place } from "./reading/place.ts";
 import { defined, resourcesOf, split } from "./resources.ts";
 import { ClusterFields, type ProvisionFields } from "./schema/cluster.ts";
 

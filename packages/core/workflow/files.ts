@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { z } from "zod";
 import type { FileSource, Upload } from "../plan.ts";
-import type { Place } from "./place.ts";
 import { quoted } from "./problems.ts";
+import type { Place } from "./reading/place.ts";
 import type { FileFields } from "./schema/job.ts";
 
 export const normalise = (path: string): string => posix.normalize(path).replace(/(.)\/$/, "$1");

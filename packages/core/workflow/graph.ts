@@ -1,6 +1,6 @@
 import { figure, limits } from "./limits.ts";
-import type { Place } from "./place.ts";
 import { quoted, suggestion } from "./problems.ts";
+import type { Place } from "./reading/place.ts";
 import type { JobFields } from "./schema/job.ts";
 
 /** A job as written, linked to the others. */

@@ -1,5 +1,5 @@
-import { Document, isMap } from "./document.ts";
-import { Findings } from "./place.ts";
+import { Document, isMap } from "./reading/document.ts";
+import { Findings } from "./reading/place.ts";
 
 /** The values of an `--inputs` file, a YAML or JSON map, spelled as they are there. */
 export function readInputs(text: string, filename: string): Record<string, string> {

@@ -1,11 +1,11 @@
 import type { z } from "zod";
 import type { Submission } from "../api/submission.ts";
-import type { Inputs } from "./expressions.ts";
-import { truthOf } from "./fields.ts";
 import { figure, limits } from "./limits.ts";
 import { valueName } from "./names.ts";
-import type { Place } from "./place.ts";
 import { quoted, suggestion } from "./problems.ts";
+import type { Inputs } from "./reading/expressions.ts";
+import type { Place } from "./reading/place.ts";
+import { truthOf } from "./schema/fields.ts";
 import { InputFields } from "./schema/workflow.ts";
 
 const types = {

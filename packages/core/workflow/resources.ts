@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Resources } from "../plan.ts";
-import type { Place } from "./place.ts";
+import type { Place } from "./reading/place.ts";
 import type { ResourceFields } from "./schema/resources.ts";
 
 /** A plan is plain JSON, and spreading one object over another must not erase what the first one set. */

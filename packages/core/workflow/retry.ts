@@ -1,5 +1,5 @@
 import type { Resources, Retry } from "../plan.ts";
-import type { Place } from "./place.ts";
+import type { Place } from "./reading/place.ts";
 import { defined } from "./resources.ts";
 import type { JobFields } from "./schema/job.ts";
 import { formatSize, formatTime } from "./units.ts";

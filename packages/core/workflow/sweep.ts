@@ -1,8 +1,8 @@
 import { InputError } from "../errors.ts";
 import { at } from "../plan.ts";
 import { figure, limits, mebibytes } from "./limits.ts";
-import type { Place } from "./place.ts";
 import { quoted } from "./problems.ts";
+import type { Place } from "./reading/place.ts";
 import type { JobFields } from "./schema/job.ts";
 import { parseTable, type Table } from "./table.ts";
 

@@ -2,8 +2,8 @@ import { CsvError, parse } from "csv-parse/sync";
 import { at } from "../plan.ts";
 import { figure, limits, mebibytes } from "./limits.ts";
 import { slug, valueName } from "./names.ts";
-import type { Findings } from "./place.ts";
 import { quoted } from "./problems.ts";
+import type { Findings } from "./reading/place.ts";
 
 export interface Table {
   names: string[];

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { at, type Job, type Publish, type Template } from "../plan.ts";
-import type { Pieces } from "./expressions.ts";
 import { leavesFolder } from "./files.ts";
-import type { Place } from "./place.ts";
 import { quoted, suggestion } from "./problems.ts";
+import type { Pieces } from "./reading/expressions.ts";
+import type { Place } from "./reading/place.ts";
 import { defined } from "./resources.ts";
 import type { JobFields } from "./schema/job.ts";
 import type { Sweep } from "./sweep.ts";

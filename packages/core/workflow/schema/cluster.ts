@@ -1,4 +1,4 @@
-import { choice, code, flag, integer, line, list, map, matching, size, time, webUrl } from "../fields.ts";
+import { choice, code, flag, integer, line, list, map, matching, size, time, webUrl } from "./fields.ts";
 import { ResourceFields } from "./resources.ts";
 
 const instanceType = matching(/^[a-z][\w-]*\.[\w-]+$/, "an instance type, such as c7i.4xlarge");

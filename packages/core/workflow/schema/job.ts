@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { limits } from "../limits.ts";
+import { envName, identifier, valueName } from "../names.ts";
 import {
   choice,
   code,
@@ -15,9 +17,7 @@ import {
   text,
   time,
   webUrl,
-} from "../fields.ts";
-import { limits } from "../limits.ts";
-import { envName, identifier, valueName } from "../names.ts";
+} from "./fields.ts";
 import { ResourceFields } from "./resources.ts";
 
 const remote = matching(/^(s3|https?):\/\/[^\s/]+/, "an s3:// or https:// URL");

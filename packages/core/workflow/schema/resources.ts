@@ -1,4 +1,4 @@
-import { integer, line, list, map, size, time } from "../fields.ts";
+import { integer, line, list, map, size, time } from "./fields.ts";
 
 export const ResourceFields = map({
   nodes: integer(1).describe("How many nodes"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { choice, line, list, map, named, secret, text, webUrl } from "../fields.ts";
 import { plainName, valueName } from "../names.ts";
 import { ClusterFields } from "./cluster.ts";
+import { choice, line, list, map, named, secret, text, webUrl } from "./fields.ts";
 import { EnvFields, FileFields, JobFields } from "./job.ts";
 
 export const InputFields = map({

@@ -1,7 +1,7 @@
 import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
-import { at } from "../plan.ts";
-import { limits, mebibytes } from "./limits.ts";
-import { type Problem, quoted, WorkflowError } from "./problems.ts";
+import { at } from "../../plan.ts";
+import { limits, mebibytes } from "../limits.ts";
+import { type Problem, quoted, WorkflowError } from "../problems.ts";
 
 export type Key = string | number;
 type Fields = Record<string, unknown>;

@@ -1,5 +1,5 @@
+import { suggestion } from "../problems.ts";
 import { isMap } from "./document.ts";
-import { suggestion } from "./problems.ts";
 
 /** An input that is declared but has no usable value maps to `undefined`: that has been reported already. */
 export type Inputs = Map<string, string | undefined>;

@@ -1,8 +1,8 @@
 import type { z } from "zod";
+import { quoted, suggestion } from "../problems.ts";
 import { isMap } from "./document.ts";
 import { Expression } from "./expressions.ts";
 import type { Place } from "./place.ts";
-import { quoted, suggestion } from "./problems.ts";
 
 type Issue = z.core.$ZodIssue;
 

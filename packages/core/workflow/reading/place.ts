@@ -1,8 +1,8 @@
 import type { z } from "zod";
+import { limits } from "../limits.ts";
+import { describe, type Problem, WorkflowError } from "../problems.ts";
 import { childOf, type Document, isMap, type Key } from "./document.ts";
 import { report } from "./issues.ts";
-import { limits } from "./limits.ts";
-import { describe, type Problem, WorkflowError } from "./problems.ts";
 
 /** Collects problems and warnings, so that the user gets all of them at once. */
 export class Findings {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { InputError } from "../errors.ts";
-import { Expression, type Pieces } from "./expressions.ts";
-import { figure, limits } from "./limits.ts";
-import type { NameRule } from "./names.ts";
-import { quoted, suggestion } from "./problems.ts";
-import { parseSize, parseTime } from "./units.ts";
+import { InputError } from "../../errors.ts";
+import { figure, limits } from "../limits.ts";
+import type { NameRule } from "../names.ts";
+import { quoted, suggestion } from "../problems.ts";
+import { Expression, type Pieces } from "../reading/expressions.ts";
+import { parseSize, parseTime } from "../units.ts";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type Scalar = string | Expression;

@@ -1,0 +1,6 @@
+import { jsonSchema } from "#core/workflow/schema/workflow";
+import { printJson } from "../output.ts";
+
+export function schema(): void {
+  printJson(jsonSchema());
+}
