@@ -1,0 +1,48 @@
+import type { Provision } from "../plan.ts";
+
+export interface Capacity {
+  cpus: number;
+  memoryMiB: number;
+  gpus: number;
+}
+
+const defaultTypes = ["m7i.xlarge", "m6i.xlarge"];
+
+/** In order of preference. */
+export function workerTypes({ instanceTypes }: Provision): string[] {
+  return instanceTypes.length > 0 ? instanceTypes : defaultTypes;
+}
+
+export function headTypes(provision: Provision): string[] {
+  return provision.headInstanceType ? [provision.headInstanceType] : workerTypes(provision);
+}
+
+/** A head with a type of its own is kept free of tasks, unless it is alone. */
+export function headTakesTasks({ headInstanceType, count }: Provision): boolean {
+  return !headInstanceType || count === 0;
+}
+
+/** What a node has for certain, whichever of these types it turns out to be. */
+export function leastOf(capacities: Capacity[]): Capacity {
+  const least = (key: keyof Capacity) => Math.min(...capacities.map((capacity) => capacity[key]));
+  return { cpus: least("cpus"), memoryMiB: least("memoryMiB"), gpus: least("gpus") };
+}
+
+const smallSizes: Record<string, number> = { nano: 1, micro: 1, small: 1, medium: 1, large: 2, metal: 96 };
+const gibPerCpu: Record<string, number> = { c: 2, r: 8, i: 8, p: 8, z: 8, x: 16 };
+
+function gpusOf(family: string, cpus: number): number {
+  if (family === "p") return cpus >= 64 ? 8 : Math.max(1, Math.floor(cpus / 8));
+  if (family !== "g") return 0;
+  if (cpus >= 192) return 8;
+  return cpus === 48 || cpus === 96 ? 4 : 1;
+}
+
+/** An estimate by EC2's naming rules, for where EC2 cannot be asked. Undefined if `type` is no such name. */
+export function capacityByName(type: string): Capacity | undefined {
+  const [, family = "", size = ""] = /^([a-z]+)[\w-]*\.(?:metal-)?(\w+)$/.exec(type) ?? [];
+  const multiple = /^(\d*)xl(?:arge)?$/.exec(size);
+  const cpus = multiple ? 4 * Number(multiple[1] || 1) : smallSizes[size];
+  if (typeof cpus !== "number") return undefined;
+  return { cpus, memoryMiB: cpus * (gibPerCpu[family] ?? 4) * 1024, gpus: gpusOf(family, cpus) };
+}
