@@ -53,7 +53,14 @@ export const withoutOutput = (Status: Result["Status"], StatusDetails: string = 
 /** The SSM agents of all instances: five commands at a time on each, and the rest wait their turn. */
 export function createAgents(runner: Runner, socketPath: string, signal: AbortSignal) {
   const open = new Map<string, { order: Order; timer: NodeJS.Timeout; life?: AbortController }>();
-  const base = { HOME: homedir(), USER: user, PATH: path, LANG: "C.UTF-8", MUSTER_AGENT: "user", MUSTER_SOCKET: socketPath };
+  const base = {
+    HOME: homedir(),
+    USER: user,
+    PATH: path,
+    LANG: "C.UTF-8",
+    MUSTER_AGENT: "user",
+    MUSTER_SOCKET: socketPath,
+  };
   signal.addEventListener("abort", () => {
     for (const { timer } of open.values()) clearTimeout(timer);
     open.clear();
@@ -99,7 +106,8 @@ export function createAgents(runner: Runner, socketPath: string, signal: AbortSi
     cancel: (commandId: string) => end(commandId, withoutOutput("Cancelled")),
     /** Last first, so that none starts in a place that has just come free. */
     takeOffline(instanceId: string) {
-      for (const { order } of commandsOn(instanceId).reverse()) end(order.commandId, withoutOutput("Failed", "Undeliverable"));
+      for (const { order } of commandsOn(instanceId).reverse())
+        end(order.commandId, withoutOutput("Failed", "Undeliverable"));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { topology } from "#topology/index";
 import type { FunctionName } from "#topology/types";
-import { type Handler } from "./lambda.ts";
+import type { Handler } from "./lambda.ts";
 import type { Application } from "./stack.ts";
 
 const loaded = new Map<FunctionName, Promise<Handler>>();

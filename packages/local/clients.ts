@@ -78,5 +78,7 @@ export async function answer(network: Network, caller: string, service: string, 
     network.onFailure(error);
     return standIn.refuse(new ServiceError("InternalFailure", String(error), 500));
   };
-  return network.intercept({ caller, service, operation, input }, () => perform().catch(refuse).catch(fail)).catch(refuse);
+  return network
+    .intercept({ caller, service, operation, input }, () => perform().catch(refuse).catch(fail))
+    .catch(refuse);
 }

@@ -1,6 +1,10 @@
 declare module "dynalite/actions/*" {
   type Failure = Error & { statusCode?: number; body?: { __type: string; message?: string } };
-  export default function act(store: object, input: object, done: (error: Failure | null, output: object) => void): void;
+  export default function act(
+    store: object,
+    input: object,
+    done: (error: Failure | null, output: object) => void,
+  ): void;
 }
 
 declare module "dynalite/validations/index.js" {

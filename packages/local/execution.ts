@@ -98,7 +98,11 @@ export function execute(machine: Machine, identity: { Id: string; Name: string }
     ([output]) => end({ status: "SUCCEEDED", output: JSON.stringify(output) }),
     (error: Error) => {
       const { name, message } = error.cause instanceof Error ? error.cause : error;
-      end(error instanceof ExecutionTimeoutError ? { status: "TIMED_OUT" } : { status: "FAILED", error: name, cause: message });
+      end(
+        error instanceof ExecutionTimeoutError
+          ? { status: "TIMED_OUT" }
+          : { status: "FAILED", error: name, cause: message },
+      );
     },
   );
   return end;

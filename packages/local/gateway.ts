@@ -35,7 +35,9 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
     .map(({ route, function: name }) => ({
       name,
       routeKey: `${route.method} ${route.path}`,
-      pattern: new RegExp(`^${route.method} ${route.path.replaceAll(".", "\\.").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`),
+      pattern: new RegExp(
+        `^${route.method} ${route.path.replaceAll(".", "\\.").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`,
+      ),
     }))
     // The most specific route wins.
     .sort((one, other) => one.routeKey.split("{").length - other.routeKey.split("{").length);
@@ -53,7 +55,10 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
       rawQueryString: search.slice(1),
       headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), `${value}`])),
       queryStringParameters: query.length > 0 ? Object.fromEntries(query) : undefined,
-      pathParameters: parameters.length > 0 ? Object.fromEntries(parameters.map(([name, it]) => [name, decodeSegment(it)])) : undefined,
+      pathParameters:
+        parameters.length > 0
+          ? Object.fromEntries(parameters.map(([name, it]) => [name, decodeSegment(it)]))
+          : undefined,
       requestContext: {
         accountId: account,
         requestId: randomUUID(),
@@ -66,7 +71,9 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
     };
     const late = Promise.withResolvers<ApiReply>();
     const timer = setTimeout(late.resolve, timeoutMs, apiError(503, "Service Unavailable"));
-    return Promise.race([invoke(match.name, event).then(replyOf, failureOf), late.promise]).finally(() => clearTimeout(timer));
+    return Promise.race([invoke(match.name, event).then(replyOf, failureOf), late.promise]).finally(() =>
+      clearTimeout(timer),
+    );
   };
 }
 

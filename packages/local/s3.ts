@@ -11,7 +11,11 @@ const maxPutBytes = 5 * 1024 ** 3;
 function headObject(bucket: Bucket, key: string) {
   const found = bucket.describe(key);
   if (!found) throw new ServiceError("NoSuchKey", "The specified key does not exist.", 404);
-  const headers = { etag: found.etag, "last-modified": found.modified.toUTCString(), "content-length": `${found.size}` };
+  const headers = {
+    etag: found.etag,
+    "last-modified": found.modified.toUTCString(),
+    "content-length": `${found.size}`,
+  };
   return { status: 200, headers, size: found.size };
 }
 
@@ -68,7 +72,12 @@ const operations: Record<string, S3Operation> = {
   ListObjectsV2: listObjects,
 };
 
-const byMethod: Record<string, string> = { HEAD: "HeadObject", GET: "GetObject", PUT: "PutObject", DELETE: "DeleteObject" };
+const byMethod: Record<string, string> = {
+  HEAD: "HeadObject",
+  GET: "GetObject",
+  PUT: "PutObject",
+  DELETE: "DeleteObject",
+};
 
 function operationOf({ method, query }: WireRequest, key: string): string {
   if (key === "") return query["list-type"] && !query.delimiter ? "ListObjectsV2" : `${method} on a bucket`;
@@ -95,7 +104,8 @@ export function createS3(bucket: Bucket): StandIn {
       const key = decodeURIComponent(segments.join("/"));
       const operation = operationOf(request, key);
       const perform = async () => {
-        if (name !== settings.bucket) throw new ServiceError("NoSuchBucket", `The local stack has no bucket ${name}.`, 404);
+        if (name !== settings.bucket)
+          throw new ServiceError("NoSuchBucket", `The local stack has no bucket ${name}.`, 404);
         const work = operations[operation];
         if (!work) throw new ServiceError("NotImplemented", `The local stack does not answer ${operation}.`, 501);
         checkSignedUrl(request);

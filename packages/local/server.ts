@@ -31,7 +31,13 @@ async function serveObject(stack: Stack, request: IncomingMessage): Promise<Wire
   const query = Object.fromEntries(new URLSearchParams(search));
   if (!query["X-Amz-Signature"]) return apiError(403, "The URL is not signed.");
   const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, `${value}`]));
-  return answer(stack.network, "signed-url", "s3", { method: request.method ?? "", path, query, headers, body: request });
+  return answer(stack.network, "signed-url", "s3", {
+    method: request.method ?? "",
+    path,
+    query,
+    headers,
+    body: request,
+  });
 }
 
 async function serveApi(stack: Stack, request: IncomingMessage): Promise<WireReply | ApiReply> {

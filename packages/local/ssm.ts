@@ -56,7 +56,8 @@ export function runCommandOperations(host: Host): Record<string, Operation> {
     if (DocumentName !== settings.document) throw new ServiceError("InvalidDocument", `No document ${DocumentName}.`);
     const instance = instanceOf(InstanceId, "InvalidInstanceId");
     const script = document.replaceAll("{{ parts }}", () => parts);
-    if (Buffer.byteLength(script) > maxRequestBytes) throw new ServiceError("MaxDocumentSizeExceeded", "At most 64 KB.");
+    if (Buffer.byteLength(script) > maxRequestBytes)
+      throw new ServiceError("MaxDocumentSizeExceeded", "At most 64 KB.");
     if (parts.includes("{{")) throw new ServiceError("InvalidParameters", "SSM would resolve {{ }} in a parameter.");
 
     const CommandId = randomUUID();
@@ -77,7 +78,14 @@ export function runCommandOperations(host: Host): Record<string, Operation> {
     const executionSeconds = asked >= 5 && asked <= 172_800 ? asked : 3600;
     open.set(CommandId, { ...identity, ...withoutOutput("Pending") });
     counters.commands++;
-    agents.accept({ instance, commandId: CommandId, script, deliverySeconds: input.TimeoutSeconds, executionSeconds, onChange });
+    agents.accept({
+      instance,
+      commandId: CommandId,
+      script,
+      deliverySeconds: input.TimeoutSeconds,
+      executionSeconds,
+      onChange,
+    });
     return { Command: { CommandId, DocumentName, Comment, InstanceIds: [InstanceId], Status: "Pending" } };
   }
 
@@ -94,18 +102,28 @@ export function runCommandOperations(host: Host): Record<string, Operation> {
       return {};
     }),
     DescribeInstanceInformation: operation(
-      z.object({ Filters: z.tuple([Filter]), MaxResults: z.int().min(5).max(50).default(10), NextToken: z.string().optional() }),
+      z.object({
+        Filters: z.tuple([Filter]),
+        MaxResults: z.int().min(5).max(50).default(10),
+        NextToken: z.string().optional(),
+      }),
       ({ Filters: [{ Values }], MaxResults, NextToken = "0" }) => {
         const online = Values.filter((id) => instances.has(id));
         const end = Number(NextToken) + MaxResults;
         return {
-          InstanceInformationList: online.slice(Number(NextToken), end).map((InstanceId) => ({ InstanceId, PingStatus: "Online" })),
+          InstanceInformationList: online
+            .slice(Number(NextToken), end)
+            .map((InstanceId) => ({ InstanceId, PingStatus: "Online" })),
           NextToken: end < online.length ? String(end) : undefined,
         };
       },
     ),
     ListTagsForResource: operation(z.object({ ResourceId: z.string() }), ({ ResourceId }) => {
-      const tags = { "muster:stage": settings.stage, "muster:users": user, ...instanceOf(ResourceId, "InvalidResourceId").tags };
+      const tags = {
+        "muster:stage": settings.stage,
+        "muster:users": user,
+        ...instanceOf(ResourceId, "InvalidResourceId").tags,
+      };
       return { TagList: Object.entries(tags).map(([Key, Value]) => ({ Key, Value })) };
     }),
   };

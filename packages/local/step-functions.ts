@@ -34,7 +34,9 @@ const taskToken = z.string().min(1).max(2048);
 
 /** Step Functions. Executions live in memory alone: they hold only ids, and the tick starts them again. */
 export function createStepFunctions({ definitions, invoke, emit, counters, signal }: Host) {
-  const machines = new Map(Object.entries(definitions).map(([name, it]) => [settings.machinePrefix + name, compile(it)]));
+  const machines = new Map(
+    Object.entries(definitions).map(([name, it]) => [settings.machinePrefix + name, compile(it)]),
+  );
   const open = new Map<string, { description: Description; end(outcome: Outcome): void }>();
   const closed = new LRUCache<string, Description>({
     maxSize: 8 * 1024 * 1024,
@@ -58,7 +60,14 @@ export function createStepFunctions({ definitions, invoke, emit, counters, signa
     if (earlier?.status === "RUNNING" && earlier.input === input) return earlier;
     if (earlier) throw new ServiceError("ExecutionAlreadyExists", `Execution Already Exists: '${executionArn}'`);
 
-    const description: Description = { executionArn, stateMachineArn, name, input, status: "RUNNING", startDate: Date.now() };
+    const description: Description = {
+      executionArn,
+      stateMachineArn,
+      name,
+      input,
+      status: "RUNNING",
+      startDate: Date.now(),
+    };
     const onEnd = (outcome: Outcome) => {
       const ended = { ...description, ...outcome, stopDate: Date.now() };
       open.delete(executionArn);
