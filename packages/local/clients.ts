@@ -46,7 +46,6 @@ const fixed = {
   userAgentAppId: "muster",
   requestChecksumCalculation: "WHEN_REQUIRED",
   responseChecksumValidation: "WHEN_REQUIRED",
-  cacheMiddleware: true,
 };
 
 /** For SDK clients that reach the stand-ins. Once `signal` aborts, their calls have no effect and never return. */
@@ -57,8 +56,8 @@ export function clientConfig(network: Network, caller: string, signal: AbortSign
     const service = /Credential=[^,]*\/([^/]+)\/aws4_request/.exec(request.headers.authorization ?? "")?.[1] ?? "";
     const { status, headers = {}, body = "" } = await answer(network, caller, service, request);
     if (signal.aborted) return never();
+    const bytes = typeof body === "string" ? Buffer.from(request.method === "HEAD" ? "" : body) : body;
     // S3's client wants a stream; the others are quicker without.
-    const bytes = typeof body === "string" ? Buffer.from(body) : body;
     return { response: { statusCode: status, headers, body: service === "s3" ? asStream(bytes) : bytes } };
   };
   return { ...fixed, requestHandler: { handle } };

@@ -3,7 +3,7 @@ import type { Stack } from "./stack.ts";
 
 /** Whether anything would be left unattended if the stack ended. */
 export async function hasWork(stack: Stack): Promise<boolean> {
-  return stack.executions().length > 0;
+  return stack.executions().length > 0 || stack.hasNodes();
 }
 
 /** Removes the saved environments that nothing uses. */

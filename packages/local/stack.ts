@@ -12,6 +12,7 @@ import { type BusEvent, type Courier, createBus, createEventBridge } from "./bus
 import { clientConfig, type Interceptor, type Network } from "./clients.ts";
 import type { Counters } from "./control.ts";
 import { createDynamoDb } from "./dynamodb.ts";
+import { createEc2 } from "./ec2.ts";
 import { parameterOperations, removeEnvironment } from "./environments.ts";
 import { createGateway } from "./gateway.ts";
 import { createLambda, type Handler } from "./lambda.ts";
@@ -42,6 +43,8 @@ export interface StackOptions {
   intercept?: Interceptor;
   courier?: Courier;
   runner?: Runner;
+  /** What a local node's process is started under, such as `unshare`. */
+  nodeLauncher?: string[];
 }
 
 export type Stack = ReturnType<typeof createStack>;
@@ -80,12 +83,14 @@ export function createStack({ topology, definitions, document, load }: Applicati
 
   const states = createStepFunctions({ definitions, invoke, emit, counters, signal });
   const runCommand = runCommandOperations({ document, instances, runner, socketPath, emit, counters, signal });
+  const ec2 = createEc2({ folder: join(home, "nodes"), instances, emit, signal, launcher: options.nodeLauncher });
   const network: Network = {
     standIns: {
       dynamodb: createDynamoDb(level, counters),
       states: states.standIn,
       ssm: jsonService({ ...runCommand, ...parameterOperations(home) }),
       s3: createS3(new Bucket(join(home, "bucket"))),
+      ec2: ec2.standIn,
       events: createEventBridge(emit),
     },
     intercept: (call, perform) => intercept(call, () => (signal.aborted ? new Promise(() => {}) : perform())),
@@ -112,6 +117,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
     tick,
     /** The ARNs of the executions that are running. */
     executions: states.running,
+    hasNodes: ec2.busy,
     /** As `kill -9` would: commands lose their pipes and go on, and no handler or timer has any further effect. */
     kill() {
       clearInterval(ticker);
