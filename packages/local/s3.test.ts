@@ -28,7 +28,7 @@ test("any key gives back its own object, inside the bucket's folder", async () =
   for (const Key of keys) await s3.putObject({ Bucket, Key, Body: Key });
   for (const key of keys) expect(await text(key)).toBe(key);
   expect((await s3.listObjectsV2({ Bucket })).Contents.map(({ Key }) => Key)).toEqual(keys);
-  expect(readdirSync(stack.home)).toEqual(["bucket"]);
+  expect(readdirSync(join(stack.home, "bucket")).sort()).toEqual(["incoming", "objects"]);
   for (const Key of keys) await s3.deleteObject({ Bucket, Key });
   expect(readdirSync(join(stack.home, "bucket/objects"))).toEqual([]);
 });
