@@ -17,6 +17,8 @@ export interface RunOptions {
   input?: string;
   /** Another build's `muster.js`. */
   cli?: string;
+  /** A command to run the CLI under, such as `nsenter` and its options. */
+  under?: string[];
 }
 
 /** Waits until `check` gives something truthy without throwing, and gives that. */
@@ -77,7 +79,8 @@ export class Scratch {
 
   /** Starts the CLI. `stdout()` and `stderr()` give what it has printed so far. */
   start(args: string[], options: RunOptions = {}) {
-    const child = spawn(process.execPath, [options.cli ?? cli, ...args], {
+    const [program, ...rest] = [...(options.under ?? []), process.execPath, options.cli ?? cli, ...args];
+    const child = spawn(program, rest, {
       cwd: this.path(options.cwd ?? "."),
       env: { ...this.env, ...options.env },
     });
