@@ -1,0 +1,32 @@
+import { parseDocument } from "yaml";
+import type { Field } from "./field.ts";
+import { adopt } from "./parse.ts";
+
+/** A foreign file, and all that its translation may look at. */
+export interface Source {
+  filename: string;
+  text: string;
+  inputs: Record<string, unknown>;
+  /** A file by its path from the source's folder. A folder reads as empty text, and what is absent as undefined. */
+  read(path: string): string | undefined;
+}
+
+/** The value that the user gave for an input, if any. `-i 'login={host: a}'` gives a map. */
+export function givenInput({ inputs }: Source, name: string, at: Field): Field | undefined {
+  if (!Object.hasOwn(inputs, name)) return undefined;
+  const value = inputs[name];
+  const collection = typeof value === "string" && /^(\{.*:.*\}|\[.*\])$/s.test(value) && parseDocument(value);
+  return adopt(collection && collection.errors.length === 0 ? collection.toJS() : value, at);
+}
+
+/** `at` is where the input is declared, so that all its uses make one error. */
+export function missingInput(name: string, at: Field): Field {
+  const message = `The input "${name}" has no value. Give it with -i ${name}=VALUE or --inputs FILE.`;
+  return at.with(undefined, { faults: [{ place: at.place, message }] });
+}
+
+export function warnOfUnknownInputs({ inputs }: Source, known: Iterable<string>, root: Field): void {
+  const names = new Set(known);
+  const unknown = Object.keys(inputs).filter((name) => !names.has(name));
+  if (unknown.length > 0) root.warn(`This file has no use for these inputs: ${unknown.join(", ")}.`);
+}
