@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import type { Readable } from "node:stream";
 import { InputError } from "#core/errors";
-import { connect } from "#local/launch";
+import { connect, StackError } from "#local/launch";
 import { messageOf, UnreachableError } from "./failure.ts";
 
 export interface Message {
@@ -35,8 +35,8 @@ export function wakeStack(): void {
 
 async function open(url: URL, { method, headers }: Message) {
   const options = { method, headers, timeout: silenceMillis };
-  if (deployedApi())
-    return url.protocol === "https:" ? (await import("node:https")).request(url, options) : request(url, options);
+  if (url.protocol === "https:") return (await import("./https.ts")).secureRequest(url, options);
+  if (deployedApi()) return request(url, options);
   localStack ??= connect();
   return request(url, { ...options, socketPath: (await localStack).socketPath });
 }
@@ -53,7 +53,7 @@ export async function send(url: URL, message: Message): Promise<IncomingMessage>
     return response;
   } catch (cause) {
     localStack = undefined;
-    throw unreachable(url, cause);
+    throw cause instanceof StackError ? cause : unreachable(url, cause);
   }
 }
 

@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { InputError } from "#core/errors";
+import { StackError } from "#local/home";
 import { note, printable, printJson } from "./output.ts";
 
 /** The stack gave no usable answer. */
@@ -12,7 +13,7 @@ export const exitCodes = { failed: 1, badInput: 2, unreachable: 3, interrupted: 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : exitCodes.badInput;
   if (error instanceof InputError) return exitCodes.badInput;
-  return error instanceof UnreachableError ? exitCodes.unreachable : exitCodes.failed;
+  return error instanceof UnreachableError || error instanceof StackError ? exitCodes.unreachable : exitCodes.failed;
 }
 
 export function messageOf(error: unknown): string {
@@ -23,7 +24,8 @@ export function messageOf(error: unknown): string {
 export function explain(error: unknown, { json }: { json: boolean }): void {
   const exitCode = exitCodeOf(error);
   if (exitCode === 0) return;
-  if (json) printJson({ error: { message: messageOf(error), exitCode } });
+  const problems = error instanceof InputError && "problems" in error ? error.problems : undefined;
+  if (json) printJson({ error: { message: messageOf(error), exitCode, problems } });
   if (error instanceof CommanderError) return; // Commander has printed it.
   const unforeseen = exitCode === exitCodes.failed && error instanceof Error;
   note(printable((unforeseen && error.stack) || messageOf(error)));

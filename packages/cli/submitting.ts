@@ -1,0 +1,15 @@
+import type { Submission } from "#core/api/submission";
+import { InputError } from "#core/errors";
+import { saveEnvironment } from "#local/launch";
+import { deployedApi } from "./connection.ts";
+import { uploadFiles } from "./files.ts";
+import type { Reading } from "./reading.ts";
+
+/** Uploads the workflow's files. This shell's environment may hold keys, so only the local stack gets it. */
+export async function completeSubmission({ submission, plan, folder }: Reading): Promise<Submission> {
+  if (submission.local && deployedApi()) {
+    throw new InputError("--local runs on this machine's stack, but --api or MUSTER_API names another.");
+  }
+  const upload = await uploadFiles(plan, folder);
+  return { ...submission, upload, environment: deployedApi() ? undefined : await saveEnvironment() };
+}
