@@ -2,13 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { dirname, resolve } from "node:path";
-import { load } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import type { Submission } from "#core/api/submission";
 import { InputError } from "#core/errors";
 import type { Plan } from "#core/plan";
 import { compile } from "#core/workflow/compile";
 import { readInputs } from "#core/workflow/inputs-file";
 import { limits, mebibytes } from "#core/workflow/limits";
+import { isMap } from "#core/workflow/reading/document";
 import { isForeign } from "#importers/detect";
 import { messageOf } from "./failure.ts";
 import { localFiles } from "./files.ts";
@@ -52,13 +53,14 @@ function inputPairs({ input = [] }: InputOptions): Record<string, string> {
 /** The inputs of a foreign file, which may be maps and lists. */
 export function readInputOptions(options: InputOptions): Record<string, unknown> {
   if (!options.inputs) return inputPairs(options);
-  const text = readText(options.inputs);
   try {
-    const inputs = load(text) ?? {};
-    if (typeof inputs !== "object" || Array.isArray(inputs)) throw new Error("expected a map of inputs");
-    return { ...inputs, ...inputPairs(options) };
+    const [inputs] = loadAll(readText(options.inputs), { json: true });
+    if (inputs && !isMap(inputs)) throw new InputError(`${options.inputs}: an inputs file is a map.`);
+    return { ...(isMap(inputs) && inputs), ...inputPairs(options) };
   } catch (error) {
-    throw new InputError(`${options.inputs}: ${messageOf(error)}`);
+    if (!(error instanceof YAMLException)) throw error;
+    // Its message quotes the line, which may hold a password.
+    throw new InputError(`${options.inputs}:${(error.mark?.line ?? 0) + 1}  ${error.reason}`);
   }
 }
 
