@@ -51,10 +51,12 @@ export MUSTER_NODES=\$SLURM_JOB_NUM_NODES MUSTER_RANKS=\${SLURM_NTASKS-} MUSTER_
 export MUSTER_MPIRUN="srun --export=ALL --kill-on-bad-exit=1$pmi"
 [[ -z \$MUSTER_CPUS ]] || export SRUN_CPUS_PER_TASK=\$MUSTER_CPUS
 GRANTED
-    printf 'exec bash %q %s\n' "$PWD/start.sh" "$position"
+    printf 'exec bash %q %s &>>%q/%s.err\n' "$PWD/start.sh" "$position" "$PWD/logs" "$position"
   } >job.sbatch
   mkdir -p logs
-  # The log's path is relative, since Slurm reads "%" and "\" in it as patterns.
+  # In a log's path "%" starts a pattern, and Slurm has no way to spell a backslash.
+  log=${PWD//%/%%}/logs/$log.err
+  [[ $log != *\\* ]] || log=/dev/null
   sbatch --parsable "${first[@]}" ${array:+"--array=$array"} --chdir="$PWD" --open-mode=append \
-    --output="logs/$log.err" --error="logs/$log.err" "$@" job.sbatch
+    --output="$log" --error="$log" "$@" job.sbatch
 )

@@ -18,7 +18,7 @@ export const asAccount = isRoot
   ? ["setpriv", `--reuid=${account.uid}`, `--regid=${account.gid}`, "--clear-groups"]
   : [];
 
-export const until = (check, timeout = 120_000) => vi.waitUntil(check, { timeout, interval: 100 });
+export const until = (check, timeout = 60_000) => vi.waitUntil(check, { timeout, interval: 100 });
 
 /** A folder with daemons, which all go when it stops. */
 export class Lab {
