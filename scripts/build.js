@@ -13,6 +13,17 @@ const unusedByInterpreter = {
   },
 };
 
+/** esbuild drops the unused members of a namespace only where it is imported as one. Half of zod is translations. */
+const zodAsNamespace = {
+  name: "zod-as-namespace",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace('import { z } from "zod"', 'import * as z from "zod"'),
+      loader: "ts",
+    }));
+  },
+};
+
 /** Every chunk lies directly in dist/, since the CLI finds the stack and the page beside its own file. */
 const programs = {
   entryPoints: { muster: "packages/cli/main.ts", stack: "packages/local/main.ts" },
@@ -23,7 +34,7 @@ const programs = {
   mainFields: ["module", "main"],
   external: ["classic-level"],
   loader: { ".sh": "text" },
-  plugins: [unusedByInterpreter],
+  plugins: [unusedByInterpreter, zodAsNamespace],
   // Names stay, for the sake of stack traces and of errors that are told apart by their class.
   minifyWhitespace: true,
   minifySyntax: true,
