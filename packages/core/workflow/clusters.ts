@@ -32,8 +32,7 @@ export function readClusters(section: Place, file?: Place): Map<string, Site> {
       place.refuseKey(`the workflow has no cluster of this name. ${suggestion(name, declared)}`);
   } else {
     for (const [name, place] of offered)
-      if (declared.length > 0 && !places.has(name))
-        place.warn("is not used: the workflow has no cluster of this name.");
+      if (declared.length > 0 && !places.has(name)) place.warn(`is not used: the workflow has no cluster ${name}.`);
   }
   for (const [name, place] of matching) places.set(name, place);
   if (places.size === 0) return new Map([["local", { cluster: plainCluster("local"), defaults: {} }]]);
@@ -54,6 +53,7 @@ function readCluster(name: string, place: Place): Site {
       instance: fields.instance,
       user: fields.user,
       ssh: fields.ssh,
+      jump: fields.jump,
       baseDir: fields.base_dir,
       setup: fields.setup,
       jobPrefix: fields.job_prefix,
@@ -89,6 +89,7 @@ function checkCombinations(fields: z.output<typeof ClusterFields>, place: Place)
       refuse("pack", "needs slurm, pbs or torque. A shell cluster shares its CPUs between jobs already.");
     if (!place.has("instance")) refuse("user", "is the user on an SSM instance. For SSH, write ssh: user@host.");
   }
+  if (!place.has("ssh")) refuse("jump", "is the way to an ssh destination, and there is none.");
   if (fields.user === "root") place.at("user").refuse("jobs never run as root. Name an ordinary user.");
   if (scheduler === "shell" && fields.monitor?.prometheus) {
     place.at("monitor", "prometheus").refuseKey("stands in for a scheduler's queue, and a shell cluster has none.");

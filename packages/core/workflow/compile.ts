@@ -5,7 +5,8 @@ import { readClusters, type Site } from "./clusters.ts";
 import { distinct, Files } from "./files.ts";
 import { orderJobs, type Vertex } from "./graph.ts";
 import { resolveInputs } from "./inputs.ts";
-import { compileJobs } from "./jobs.ts";
+import { compileJobs } from "./job/jobs.ts";
+import { warnOfVariables } from "./job/slips.ts";
 import { figure, limits } from "./limits.ts";
 import { plainName, slug } from "./names.ts";
 import { Document, isMap } from "./reading/document.ts";
@@ -14,7 +15,7 @@ import { Findings, type Place } from "./reading/place.ts";
 import { defined } from "./resources.ts";
 import { JobFields } from "./schema/job.ts";
 import { WorkflowFields } from "./schema/workflow.ts";
-import { Sweeps } from "./sweep.ts";
+import { Sweeps } from "./sweep/sweeps.ts";
 import { onThisMachine } from "./this-machine.ts";
 
 /**
@@ -42,11 +43,13 @@ export function compile(
   const files = new Files(upload);
   const jobs = compileJobs(readJobs(root), {
     sites,
+    inputs,
     sweeps: new Sweeps(readTable ?? ((path) => (Object.hasOwn(tables, path) ? tables[path] : undefined))),
     files,
     commonFiles: distinct(files.resolve(fields.files, root.at("files"))),
     commonEnv: { fields: fields.env, place: root.at("env") },
   });
+  warnOfVariables(root.at("env"));
   findings.throwIfAny();
 
   const plan: Plan = defined({
@@ -74,7 +77,7 @@ function withoutExtensions(value: unknown): unknown {
 function readJobs(root: Place): Vertex[] {
   const section = root.at("jobs");
   const entries = section.entries();
-  if (entries.length === 0)
+  if (entries.length === 0 && (section.value === undefined || isMap(section.value)))
     section.refuseKey("a workflow needs at least one job, as in jobs: { hello: { run: echo hello } }");
   if (entries.length > limits.jobs) {
     section.refuseKey(`there are ${figure(entries.length)} jobs. The limit is ${figure(limits.jobs)}.`);

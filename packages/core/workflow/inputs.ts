@@ -27,7 +27,7 @@ export function resolveInputs(section: Place, given: Submission["inputs"] = {}):
     const wrong = value === undefined ? undefined : fault(value, input);
     if (wrongDefault) place.at("default").refuse(wrongDefault);
     if (wrong && value !== input.default) place.refuseKey(wrong);
-    if (value === undefined && !place.has("default")) {
+    if (value === undefined && !place.has("default") && !Array.isArray(place.value)) {
       const about = input.description ? ` (${input.description.trim()})` : "";
       place.refuseKey(`is required${about}. Give it with -i ${name}=${input.choices?.join("|") ?? "VALUE"}`);
     }

@@ -4,7 +4,7 @@ const MiB = 1024 * 1024;
 export const limits = {
   /** A workflow, clusters or inputs file. */
   fileBytes: 4 * MiB,
-  /** The same file once its aliases, or its inputs, are written out. */
+  /** The same file once its aliases are written out. */
   expandedCharacters: 16 * MiB,
   nesting: 32,
   jobs: 20_000,
@@ -17,7 +17,8 @@ export const limits = {
   /** Linux starts no program that has a variable or an argument of 128 KiB. */
   valueBytes: 127 * 1024,
   /** All local `files` together. */
-  uploadBytes: 2048 * MiB,
+  uploadBytes: 1024 * MiB,
+  /** Reported at once. */
   problems: 100,
 };
 

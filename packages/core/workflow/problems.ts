@@ -34,6 +34,7 @@ export function suggestion(word: string, known: string[]): string {
   if (known.length === 0) return "There are none.";
   const typed = word.slice(0, 100).toLowerCase();
   const nearest = known.find((each) => each.toLowerCase() === typed) ?? closest(typed, known);
-  if (distance(typed, nearest.toLowerCase()) <= Math.max(2, typed.length / 3)) return `Did you mean "${nearest}"?`;
+  if (distance(typed, nearest.toLowerCase()) <= Math.min(typed.length - 1, Math.max(2, typed.length / 3)))
+    return `Did you mean "${nearest}"?`;
   return `Choose from ${known.slice(0, 25).join(", ")}${known.length > 25 ? " and more" : ""}.`;
 }

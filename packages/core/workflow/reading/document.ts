@@ -1,10 +1,15 @@
-import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
 import { at } from "../../plan.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { type Problem, quoted, WorkflowError } from "../problems.ts";
 
+import { parseYaml } from "./syntax.ts";
+
 export type Key = string | number;
 type Fields = Record<string, unknown>;
+
+/** What each key and value counts for beside its text, so that many small ones cannot fill the memory. */
+const overhead = 24;
 
 export const isMap = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
@@ -27,10 +32,10 @@ export class Document {
 
   constructor(text: string, filename: string) {
     this.filename = filename;
-    this.#text = text.replace(/^\uFEFF/, "");
-    if (Buffer.byteLength(text) > limits.fileBytes)
-      this.#stop(-1, `the limit for a file is ${mebibytes(limits.fileBytes)}.`);
-    this.#events = this.#parse();
+    const parsed = parseYaml(text.replace(/^\uFEFF/, ""));
+    this.#text = parsed.text;
+    if ("message" in parsed) this.#stop(parsed.offset, parsed.message);
+    this.#events = parsed.events;
     this.value = this.#events.length > 0 ? this.#node() : null;
     const extra = this.#events.slice(this.#next).find((event) => offsetOf(event) >= 0);
     if (extra) this.#stop(offsetOf(extra), "a second YAML document starts here. Keep one in a file.");
@@ -58,16 +63,6 @@ export class Document {
     throw new WorkflowError([...this.problems, { ...this.#position(offset), message }]);
   }
 
-  #parse(): Event[] {
-    try {
-      return parseEvents(this.#text, { maxDepth: limits.nesting });
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      const offset = error.mark?.position ?? -1;
-      return this.#stop(offset, explain(error.reason, this.#text, offset));
-    }
-  }
-
   #node(): unknown {
     const event = at(this.#events, this.#next++);
     if (!("anchorStart" in event)) return null;
@@ -77,7 +72,8 @@ export class Document {
     if (tag && !/^!!(str|int|float|bool|null|map|seq)$/.test(tag)) {
       this.#stop(event.tagStart, `YAML reads ${tag} as a tag. Put quotes around a value that starts with "!".`);
     }
-    const before = this.#size++;
+    const before = this.#size;
+    this.#grow(overhead, offsetOf(event));
     let value: unknown;
     if (event.type === EVENT_ID.SCALAR) {
       const text = getScalarValue(this.#text, event);
@@ -94,11 +90,17 @@ export class Document {
     const anchor = this.#anchors.get(name);
     if (!anchor)
       this.#stop(offset, `no anchor &${name} comes before this. Put quotes around a value that starts with "*".`);
-    this.#size += anchor.size;
-    if (this.#size > limits.expandedCharacters) {
-      this.#stop(offset, `aliases expand the file past the limit of ${mebibytes(limits.expandedCharacters)}.`);
-    }
+    this.#grow(anchor.size, offset);
     return anchor.value;
+  }
+
+  #grow(characters: number, offset: number): void {
+    this.#size += characters;
+    if (this.#size <= limits.expandedCharacters) return;
+    this.#stop(
+      offset,
+      `with any aliases written out, the file is past the limit of ${mebibytes(limits.expandedCharacters)}.`,
+    );
   }
 
   /** The offset of each entry in turn, up to the end of the open list or map. */
@@ -156,16 +158,4 @@ function offsetOf(event: Event): number {
   if (event.type !== EVENT_ID.SCALAR) return "start" in event ? event.start : -1;
   const inQuotes = event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED;
   return event.valueStart - Number(inQuotes);
-}
-
-/** Names the usual causes of a syntax error in the user's terms. */
-function explain(reason: string, text: string, offset: number): string {
-  const before = text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset);
-  const expression = before.endsWith("$") && /^\{\{.*?\}\}/.exec(text.slice(offset, offset + 200));
-  if (expression) return `inside { } or [ ], a value with an expression needs quotes: "$${expression[0]}"`;
-  if (reason.includes("null byte")) return "the file holds NUL bytes. Save it as UTF-8 text.";
-  if (reason.includes("maxDepth")) return `maps and lists nest deeper than the limit of ${limits.nesting}.`;
-  if (before.includes(": ") && text[offset] === ":")
-    return 'a value that holds ": " needs quotes, or a block after "|".';
-  return `not valid YAML: ${reason}.`;
 }

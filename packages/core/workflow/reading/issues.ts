@@ -44,7 +44,8 @@ function advice(key: string, known: string[]): string {
   if (known.includes("resources") && /^(nodes|ranks|cpus|gpus|memory|time|partition|account)$/.test(key)) {
     return `Put ${key} under "resources".`;
   }
-  return suggestion(known.find((each) => synonyms.get(each)?.includes(key)) ?? key, known);
+  const meant = known.find((each) => synonyms.get(each)?.includes(key));
+  return meant ? `Did you mean "${meant}"?` : suggestion(key, known);
 }
 
 function wrongShape(issue: Issue, place: Place): boolean {
@@ -55,7 +56,6 @@ function wrongShape(issue: Issue, place: Place): boolean {
 }
 
 function expected(issue: Issue): string[] {
-  if (issue.path.length > 0 && issue.code !== "invalid_type") return [];
   if (issue.code === "invalid_union")
     return issue.errors
       .flat()
@@ -65,7 +65,7 @@ function expected(issue: Issue): string[] {
 }
 
 function refuseShape(issue: Issue, place: Place): void {
-  const wanted = [...new Set(expected({ ...issue, path: [] }))].join(" or ");
+  const wanted = [...new Set(expected(issue))].filter((shape) => shape !== "null").join(" or ");
   const { value } = place;
   if (value === undefined) place.refuse(`is missing. Give ${wanted}.`);
   else if (value === null) place.refuse(`has no value. Give ${wanted}.`);

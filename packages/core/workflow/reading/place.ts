@@ -7,7 +7,7 @@ import { report } from "./issues.ts";
 /** Collects problems and warnings, so that the user gets all of them at once. */
 export class Findings {
   readonly #problems = new Map<string, Problem>();
-  readonly warnings: string[] = [];
+  readonly #warnings = new Map<string, string>();
 
   open(document: Document): Place {
     for (const problem of document.problems) this.add(problem);
@@ -21,6 +21,16 @@ export class Findings {
       ...this.#sorted(),
       { file: problem.file, message: `stopped after ${limits.problems} problems.` },
     ]);
+  }
+
+  /** The same warning is given once, however many jobs it holds for. */
+  warn(message: string, locate: () => Omit<Problem, "message">): void {
+    if (this.#warnings.has(message) || this.#warnings.size === limits.problems) return;
+    this.#warnings.set(message, describe({ ...locate(), message }));
+  }
+
+  get warnings(): string[] {
+    return [...this.#warnings.values()];
   }
 
   throwIfAny(): void {
@@ -81,23 +91,22 @@ export class Place {
   }
 
   refuse(message: string): undefined {
-    this.findings.add(this.#problem("value", message));
+    this.findings.add({ ...this.#locate("value"), message });
   }
 
   refuseKey(message: string | undefined): undefined {
-    if (message) this.findings.add(this.#problem("key", message));
+    if (message) this.findings.add({ ...this.#locate("key"), message });
   }
 
   warn(message: string): void {
-    if (this.findings.warnings.length < limits.problems)
-      this.findings.warnings.push(describe(this.#problem("key", message)));
+    this.findings.warn(message, () => this.#locate("key"));
   }
 
-  #problem(part: "key" | "value", message: string): Problem {
+  #locate(part: "key" | "value"): Omit<Problem, "message"> {
     const path = this.#path
       .map((key) => (typeof key === "number" ? `[${key}]` : `.${key.slice(0, 100)}`))
       .join("")
       .replace(/^\./, "");
-    return { ...this.#document.locate(this.#path, part), ...(path && { path }), message };
+    return { ...this.#document.locate(this.#path, part), ...(path && { path }) };
   }
 }

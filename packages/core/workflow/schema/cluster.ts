@@ -1,4 +1,4 @@
-import { choice, code, flag, integer, line, list, map, matching, size, time, webUrl } from "./fields.ts";
+import { choice, code, flag, integer, line, list, map, matching, orEmpty, size, time, webUrl } from "./fields.ts";
 import { ResourceFields } from "./resources.ts";
 
 const instanceType = matching(/^[a-z][\w-]*\.[\w-]+$/, "an instance type, such as c7i.4xlarge");
@@ -26,13 +26,17 @@ export const ClusterFields = map({
     /^[^\s-]\S*$/,
     "an OpenSSH destination, such as me@login.example.edu; options go in ~/.ssh/config",
   ).describe("An OpenSSH destination. Leave out when the scheduler is right here"),
+  jump: matching(
+    /^[^\s,-][^\s,]*(,[^\s,-][^\s,]*)*$/,
+    "a list of jump hosts, such as me@gate.example.edu:2222",
+  ).describe("Jump hosts on the way to ssh, as for ssh -J"),
   instance: matching(/^m?i-[0-9a-z]+$/, "an SSM id, which starts with i- or mi-").describe(
     "The SSM id of the head or, with ssh, of the host to hop from",
   ),
   user: matching(/^\w[\w.@-]*$/, "a user name").describe("The user on instance"),
   base_dir: line.describe("Where runs' folders go; variables are the cluster's. Default: $HOME/muster"),
   setup: code.describe("Shell code that runs before every job"),
-  defaults: ResourceFields.describe("Resources for the jobs that do not set them"),
+  defaults: orEmpty(ResourceFields).describe("Resources for the jobs that do not set them"),
   job_prefix: matching(/^\w[\w.-]{0,39}$/, 'a prefix of up to 40 letters, digits, "_", "-" and "."').describe(
     "Starts the name of each job in the queue",
   ),

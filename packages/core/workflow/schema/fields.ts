@@ -119,8 +119,13 @@ export const named = <Item extends z.ZodType>(rule: NameRule, item: Item) =>
     item,
   );
 
-/** A list, or its only item. */
-export const list = <Item extends z.ZodType>(item: Item) => z.union([z.array(item), item.transform((only) => [only])]);
+/** A list, its only item, or nothing. */
+export const list = <Item extends z.ZodType>(item: Item) =>
+  z.union([z.array(item), item.transform((only) => [only]), z.null().transform((): z.output<Item>[] => [])]);
+
+/** A key with nothing under it, as when all of that is commented out, is an empty map. */
+export const orEmpty = <Fields extends z.ZodType>(fields: Fields) =>
+  z.union([fields, z.null().transform(() => fields.parse({}))]);
 
 export const secret = map({
   secret: matching(/^\w[\w.-]*(\/\w[\w.-]*)*$/, 'a secret\'s name: letters, digits, "_", "-", "." and "/"').describe(

@@ -11,6 +11,7 @@ import {
   map,
   matching,
   named,
+  orEmpty,
   secret,
   size,
   template,
@@ -23,7 +24,7 @@ import { ResourceFields } from "./resources.ts";
 const remote = matching(/^(s3|https?):\/\/[^\s/]+/, "an s3:// or https:// URL");
 const attempts = integer(1, 1000).describe("Attempts in all, the first included");
 
-export const EnvFields = named(envName, z.union([template, secret]));
+export const EnvFields = orEmpty(named(envName, z.union([template, secret])));
 
 export const FileFields = list(
   z.union([
@@ -85,7 +86,7 @@ const Container = map({
 export const JobFields = map({
   run: code.describe("Shell code, run by bash with -eo pipefail"),
   needs: list(line).describe("Jobs that must succeed first; their outputs are brought over"),
-  resources: ResourceFields.describe("What each task asks for"),
+  resources: orEmpty(ResourceFields).describe("What each task asks for"),
   cluster: line.describe("Where it runs. Optional when there is one cluster"),
   script: line.describe("A batch script in place of run, relative to the run's folder; its own directives count"),
   args: z.array(text).describe("The script's arguments"),

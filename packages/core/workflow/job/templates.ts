@@ -1,12 +1,12 @@
 import { posix } from "node:path";
-import { at, type Job, type Publish, type Template } from "../plan.ts";
-import { leavesFolder } from "./files.ts";
-import { quoted, suggestion } from "./problems.ts";
-import type { Pieces } from "./reading/expressions.ts";
-import type { Place } from "./reading/place.ts";
-import { defined } from "./resources.ts";
-import type { JobFields } from "./schema/job.ts";
-import type { Sweep } from "./sweep.ts";
+import { at, type Job, type Publish, type Template } from "../../plan.ts";
+import { leavesFolder } from "../files.ts";
+import { quoted, suggestion } from "../problems.ts";
+import type { Pieces } from "../reading/expressions.ts";
+import type { Place } from "../reading/place.ts";
+import { defined } from "../resources.ts";
+import type { JobFields } from "../schema/job.ts";
+import type { Sweep } from "../sweep/sweeps.ts";
 
 /** Compiles the fields of one job that may hold `${{ sweep.x }}`, and checks what they give for every task. */
 export class Templates {
@@ -62,9 +62,12 @@ export class Templates {
     return pieces.map((piece) => {
       if (typeof piece === "string") return piece;
       if (names.includes(piece.sweep)) return names.indexOf(piece.sweep);
-      if (names.length > 0) place.refuse(`unknown sweep value "${piece.sweep}". ${suggestion(piece.sweep, names)}`);
+      if (names.length > 0)
+        place.refuse(`the sweep of ${this.#job} has no value "${piece.sweep}".  ${suggestion(piece.sweep, names)}`);
       else if (this.#sweep)
-        place.refuse(`\${{ sweep.${piece.sweep} }} needs a sweep with named values, and ${this.#job} has none.`);
+        place.refuse(
+          `\${{ sweep.${piece.sweep} }} needs a sweep with named values, and the job ${this.#job} has none.`,
+        );
       return piece.sweep;
     });
   }
@@ -73,18 +76,16 @@ export class Templates {
   #check(templates: Template[], place: Place, fault: (...filled: string[]) => string | undefined): boolean {
     const varies = templates.some((template) => typeof template !== "string");
     for (const row of (varies && this.#sweep?.table?.rows) || [[]]) {
-      const message = fault(
-        ...templates.map((template) =>
-          [template]
-            .flat()
-            .map((piece) => (typeof piece === "string" ? piece : at(row, piece)))
-            .join(""),
-        ),
-      );
+      const message = fault(...templates.map((template) => filled(template, row)));
       if (message) return place.refuse(message) ?? false;
     }
     return true;
   }
+}
+
+function filled(template: Template, row: string[]): string {
+  if (typeof template === "string") return template;
+  return template.reduce((text: string, piece) => text + (typeof piece === "string" ? piece : at(row, piece)), "");
 }
 
 function outside(path: string, dir: string): string | undefined {

@@ -1,8 +1,8 @@
-import type { Resources, Retry } from "../plan.ts";
-import type { Place } from "./reading/place.ts";
-import { defined } from "./resources.ts";
-import type { JobFields } from "./schema/job.ts";
-import { formatSize, formatTime } from "./units.ts";
+import type { Resources, Retry } from "../../plan.ts";
+import type { Place } from "../reading/place.ts";
+import { defined } from "../resources.ts";
+import type { JobFields } from "../schema/job.ts";
+import { formatSize, formatTime } from "../units.ts";
 
 const ceilings = [
   { key: "memory", resource: "memoryMiB", reason: "out-of-memory", format: formatSize },

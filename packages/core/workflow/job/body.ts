@@ -1,13 +1,14 @@
-import type { Job, Resources, Role, SchedulerName } from "../plan.ts";
-import { normalise } from "./files.ts";
-import type { Place } from "./reading/place.ts";
-import { defined, resourcesOf, split } from "./resources.ts";
-import type { JobFields } from "./schema/job.ts";
+import type { Job, Resources, Role, SchedulerName } from "../../plan.ts";
+import { normalise } from "../files.ts";
+import type { Place } from "../reading/place.ts";
+import { defined, resourcesOf, split } from "../resources.ts";
+import type { JobFields } from "../schema/job.ts";
 
 /** What a job runs: shell code, a script or roles. `resources` are the job's, with its cluster's defaults. */
 export function bodyOf(fields: JobFields, place: Place, resources: Resources, scheduler: SchedulerName): Job["body"] {
   const [first, ...others] = ["run", "script", "roles"].filter((key) => place.has(key));
-  if (!first) place.refuseKey('has nothing to run. Give it "run", "script" or "roles".');
+  if (!first && typeof place.value === "object")
+    place.refuseKey('has nothing to run. Give it "run", "script" or "roles".');
   for (const key of others)
     place.at(key).refuseKey(`cannot go with "${first}". A job has one of run, script and roles.`);
   if (place.has("args") && !place.has("script"))

@@ -1,20 +1,23 @@
-import type { Container, FileSource, Job, Provision } from "../plan.ts";
+import type { Container, FileSource, Job, Provision } from "../../plan.ts";
+import { plainCluster, type Site } from "../clusters.ts";
+import { distinct, type Files } from "../files.ts";
+import type { Vertex } from "../graph.ts";
+import { quoted, suggestion } from "../problems.ts";
+import type { Inputs } from "../reading/expressions.ts";
+import type { Place } from "../reading/place.ts";
+import { checkLayout, defined, resourcesOf, split } from "../resources.ts";
+import type { JobFields } from "../schema/job.ts";
+import type { Sweep, Sweeps } from "../sweep/sweeps.ts";
+import { formatTime } from "../units.ts";
 import { bodyOf } from "./body.ts";
-import { plainCluster, type Site } from "./clusters.ts";
-import { distinct, type Files } from "./files.ts";
-import type { Vertex } from "./graph.ts";
-import { quoted, suggestion } from "./problems.ts";
-import type { Place } from "./reading/place.ts";
-import { checkLayout, defined, resourcesOf, split } from "./resources.ts";
 import { retryOf } from "./retry.ts";
-import type { JobFields } from "./schema/job.ts";
-import type { Sweep, Sweeps } from "./sweep.ts";
+import { warnOfSlips } from "./slips.ts";
 import { Templates } from "./templates.ts";
-import { formatTime } from "./units.ts";
 
 /** What all the jobs of a workflow share. */
 export interface Context {
   sites: Map<string, Site>;
+  inputs: Inputs;
   sweeps: Sweeps;
   files: Files;
   commonFiles: FileSource[];
@@ -39,6 +42,8 @@ export function compileJobs(ordered: Vertex[], context: Context): Job[] {
       ...execution(vertex, context),
       ...templated(vertex, sweep, context),
     });
+    checkVariables(job, sweep, vertex.place, context.inputs);
+    warnOfSlips(job, sweep, vertex.place, context.sites.get(job.cluster)?.cluster);
     firstTask += job.taskCount;
     return job;
   });
@@ -58,6 +63,17 @@ function sweepOf({ fields, place, each }: Vertex, inherited: Sweep | undefined, 
   }
   sweeps.admit(inherited?.count ?? 0, place.at("each"));
   return inherited;
+}
+
+/** Inputs, sweep values and `env` all become variables, and none may hide a sweep value. */
+function checkVariables({ env }: Job, sweep: Sweep | undefined, place: Place, inputs: Inputs): void {
+  for (const [column, name] of sweep?.table?.names.entries() ?? []) {
+    const repeatsIt = JSON.stringify(env[name]) === `[${column}]`;
+    if (inputs.has(name) && place.has("sweep"))
+      place.at("sweep", name).refuseKey(`$${name} is also an input. Rename one of them.`);
+    else if (name in env && !repeatsIt)
+      place.at("env", name).refuseKey(`$${name} is both in env and a sweep value. Rename one of them.`);
+  }
 }
 
 function siteOf({ fields, place }: Vertex, sites: Context["sites"]): Site {

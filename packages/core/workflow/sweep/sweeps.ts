@@ -1,9 +1,8 @@
-import { InputError } from "../errors.ts";
-import { at } from "../plan.ts";
-import { figure, limits, mebibytes } from "./limits.ts";
-import { quoted } from "./problems.ts";
-import type { Place } from "./reading/place.ts";
-import type { JobFields } from "./schema/job.ts";
+import { at } from "../../plan.ts";
+import { figure, limits, mebibytes } from "../limits.ts";
+import { quoted, WorkflowError } from "../problems.ts";
+import type { Place } from "../reading/place.ts";
+import type { JobFields } from "../schema/job.ts";
 import { parseTable, type Table } from "./table.ts";
 
 export interface Sweep {
@@ -90,9 +89,7 @@ export class Sweeps {
       this.#tables.set(path, parseTable(text, path, place.findings));
       return this.#tables.get(path);
     } catch (error) {
-      const unreadable =
-        error instanceof InputError ? !("problems" in error) : error instanceof Error && "code" in error;
-      if (!unreadable || !(error instanceof Error)) throw error;
+      if (error instanceof WorkflowError || !(error instanceof Error)) throw error;
       return place.refuse(`cannot read the table ${quoted(path)}: ${error.message}`);
     }
   }

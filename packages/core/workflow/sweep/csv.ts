@@ -1,0 +1,35 @@
+import { parse } from "csv-parse/sync";
+
+export interface Row {
+  cells: string[];
+  line: number;
+}
+
+/** The rows that hold anything, with the spaces around each cell dropped. Throws csv-parse's `CsvError`. */
+export function readRows(source: string, file: string): Row[] {
+  const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  // Excel's way to name the separator. Its line break stays, so that lines keep their numbers.
+  const declared = /^"?sep=(.)"?[,;\t]*(?=\n)/i.exec(text);
+  const records = parse(text.slice(declared?.[0].length), {
+    delimiter: declared?.[1] ?? delimiterOf(text, file),
+    record_delimiter: "\n",
+    relax_column_count: true,
+    relax_quotes: true,
+    trim: true,
+  });
+  const rows: Row[] = [];
+  let line = 1;
+  for (const cells of records) {
+    if (cells.some(Boolean)) rows.push({ cells, line });
+    line += cells.join("").split("\n").length;
+  }
+  return rows;
+}
+
+/** The separator that the header uses most, outside quotes. */
+function delimiterOf(text: string, file: string): string {
+  const header = /^.*\S.*$/m.exec(text.slice(0, 65_536).replace(/"[^"]*"/g, "x"))?.[0] ?? "";
+  const count = (separator: string) => header.split(separator).length;
+  const candidates = /\.tsv$/i.test(file) ? ["\t", ",", ";", "|"] : [",", "\t", ";", "|"];
+  return header.includes("\t") ? "\t" : candidates.reduce((best, each) => (count(each) > count(best) ? each : best));
+}
