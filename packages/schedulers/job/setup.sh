@@ -33,10 +33,15 @@ muster_module() {
   [[ -z $muster_said ]] || printf '%s\n' "$muster_said" >&2
 }
 
-# The cluster's setup runs between these two, at the top level, so that what it declares lasts.
+# The cluster's setup runs between muster_begin_setup and muster_end_setup, at the top level, so that what it
+# declares lasts.
 muster_begin_setup() {
   muster_in_setup=yes
-  trap '[[ -z $muster_in_setup ]] || muster_fail "The setup of the cluster ended with exit code $?." $(($? ? $? : 1))' EXIT
+  trap 'muster_left_setup $?' EXIT
+}
+
+muster_left_setup() {
+  [[ -z $muster_in_setup ]] || muster_fail "The cluster's setup ended with exit code $1." $(($1 ? $1 : 1))
 }
 
 muster_end_setup() {

@@ -45,9 +45,6 @@ export function adapterOf(dialect: Dialect): Scheduler {
 }
 
 function submitCommand(dialect: Dialect, { name, size, throttle, resources, job, workdir }: BatchRequest): string {
-  if (job && "roles" in job.body) {
-    return sh`echo ${`A job with roles needs a slurm or shell cluster, not ${dialect.title}.`} >&2; false`;
-  }
   const { timeSeconds, account, flags = [] } = resources;
   const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : undefined;
   const words = [

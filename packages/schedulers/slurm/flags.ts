@@ -9,14 +9,8 @@ export function componentsOf({ job, resources, size }: BatchRequest): string[][]
   if (!job || !("roles" in job.body)) return [[...sizeFlags(resources), ...queueFlags(resources)]];
   const { roles } = job.body;
   const alike = new Set(roles.map((role) => JSON.stringify(role.resources))).size === 1;
-  if (alike || size > 1) {
-    const shared = { ...roles[0]?.resources, ...resources };
-    return [[...options({ nodes: resources.nodes }), ...memberFlags(roles, resources), ...queueFlags(shared)]];
-  }
-  return roles.map((role) => [
-    ...memberFlags([role], resources),
-    ...queueFlags({ ...resources, ...role.resources, timeSeconds: resources.timeSeconds }),
-  ]);
+  const groups = alike || size > 1 ? [roles] : roles.map((role) => [role]);
+  return groups.map((group) => [...memberFlags(group, resources), ...queueFlags(resources)]);
 }
 
 function sizeFlags({ nodes, ranks, ranksPerNode, cpus, gpus, memoryMiB }: Resources): string[] {
