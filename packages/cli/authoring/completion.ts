@@ -26,7 +26,10 @@ function verbsOf(command: Command, path: string): Verb[] {
   return [{ path, words, options }, ...command.commands.flatMap((each) => verbsOf(each, `${path} ${each.name()}`))];
 }
 
-const nested = (verbs: Verb[]) => verbs.slice(1).map(({ path }) => quote(path));
+const nested = (verbs: Verb[]) => verbs.slice(1).map(({ path }) => `'${path}'`);
+
+/** Fish has no `$'...'`. */
+const fishQuote = (text: string) => `'${text.replace(/['\\]/g, "\\$&")}'`;
 
 /** The part that bash and zsh share: finds the verb among the words typed so far, and sets `next` and `flags`. */
 function lookUp(verbs: Verb[], typed: string, spell: (word: Word) => string): string {
@@ -70,8 +73,8 @@ ${verbs.flatMap(fishLines).join("\n")}`,
 function fishLines({ path, words, options }: Verb): string[] {
   const start = `complete -c muster -n '__muster_at ${path}'`;
   return [
-    ...words.map(({ text, about }) => `${start} -f -a ${text} -d ${quote(about)}`),
-    ...options.map(({ text, about }) => `${start} -l ${text.slice(2)} -d ${quote(about)}`),
+    ...words.map(({ text, about }) => `${start} -f -a ${text} -d ${fishQuote(about)}`),
+    ...options.map(({ text, about }) => `${start} -l ${text.slice(2)} -d ${fishQuote(about)}`),
   ];
 }
 
