@@ -1,4 +1,3 @@
-import { stripComments } from "jsonc-parser";
 import { InputError } from "#core/errors";
 import { fromBlueprint } from "./cloudify/translate.ts";
 import { formatOf } from "./detect.ts";
@@ -29,8 +28,7 @@ export function convert(source: Source): Conversion {
     );
   }
   const report = new Report();
-  // OpenPAI's JSON may have comments. Blanking them keeps every line and column.
-  const root = parse(filename, /^\s*[{/]/.test(text) ? stripComments(text, " ") : text, report);
+  const root = parse(filename, format === "openpai" ? withoutComments(text) : text, report);
   const translation = translators[format](root, source);
   report.throwErrors();
   return {
@@ -38,4 +36,10 @@ export function convert(source: Source): Conversion {
     warnings: linesOf(report.warnings),
     simulate: translation.simulate ?? false,
   };
+}
+
+/** OpenPAI's JSON may have comments. Blanking them keeps every line and column. */
+function withoutComments(json: string): string {
+  const blank = (found: string) => (found.startsWith('"') ? found : found.replace(/./g, " "));
+  return json.replace(/"(\\.|[^"\\])*"|\/\/.*|\/\*[^*]*\*+([^/*][^*]*\*+)*\//g, blank);
 }

@@ -6,10 +6,9 @@ import type { Report } from "./report.ts";
 /** Aliases can repeat a small file into an endless one. */
 const limits = { values: 200_000, depth: 100 };
 
-/** Reads YAML or JSON. As in the Python that these files were written for, a repeated key takes its last value. */
+/** Reads YAML or JSON. */
 export function parse(file: string, text: string, report: Report): Field {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
+  const { document, lineCounter } = parseLoosely(text);
   const placeOf = (offset: number) => {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col };
@@ -35,6 +34,23 @@ export function parse(file: string, text: string, report: Report): Field {
     return at.with(new Map([...merged.flatMap((map) => [...map.entries()]), ...entries]));
   }
   return read(document.contents, new Field(report, placeOf(0), "", undefined), 0);
+}
+
+/**
+ * These files were written for PyYAML, where a repeated key takes its last value and the lines inside brackets need no
+ * indentation. Such a line is indented, and the text read again.
+ */
+function parseLoosely(text: string, turnsLeft = 100): { document: Document; lineCounter: LineCounter } {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
+  const [error] = document.errors;
+  if (error?.code !== "BAD_INDENT" || !error.message.startsWith("Flow") || turnsLeft === 0)
+    return { document, lineCounter };
+  const again = parseLoosely(
+    `${text.slice(0, error.pos[0])}${" ".repeat(80)}${text.slice(error.pos[0])}`,
+    turnsLeft - 1,
+  );
+  return again.document.errors.length === 0 ? again : { document, lineCounter };
 }
 
 function resolve(alias: { source: string; resolve(document: Document): unknown }, document: Document, at: Field) {

@@ -3,9 +3,7 @@ import type { Env } from "./workflow.ts";
 
 /** Whether an input, a property or a variable of this name holds something that must not be written down. */
 export function soundsSecret(name: string): boolean {
-  return /(password|passwd|passphrase|secret|token|(api|access|secret|private)[_-]?key|(^|[_-])(pass|pwd|jwt))$/i.test(
-    name,
-  );
+  return /(password|passwd|passphrase|secret|token|apikey|(^|[_-])(pass|pwd|jwt|(?<!public.)key))$/i.test(name);
 }
 
 export function markSecret(name: string, at: Field): Field {

@@ -14,9 +14,9 @@ export function isSimple(command: string): boolean {
   return !/[;&|<>()`'"\n]/.test(command.replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/g, ""));
 }
 
-/** One word, in which variables still expand. */
+/** One word, in which variables and escapes still count. */
 export function doubleQuoted(text: string): string {
-  return `"${text.replace(/["`\\]/g, "\\$&")}"`;
+  return `"${text.replace(/\\.|["`\\]/gs, (found) => found.padStart(2, "\\"))}"`;
 }
 
 /** Shell code that sends the text, as it is, to the command's input. */

@@ -7,7 +7,7 @@ export interface Source {
   filename: string;
   text: string;
   inputs: Record<string, unknown>;
-  /** A file by its path from the source's folder. A folder reads as empty text, and what is absent as undefined. */
+  /** A file by its path from the source's folder, if it is there. A folder reads as its names, one a line. */
   read(path: string): string | undefined;
 }
 

@@ -1,4 +1,4 @@
-import { Document, isScalar, visit } from "yaml";
+import { Document, isPair, isScalar, visit } from "yaml";
 import { slug } from "#core/workflow/names";
 import type { Field } from "./field.ts";
 import type { Report } from "./report.ts";
@@ -58,9 +58,7 @@ export function print({ from, workflow: { name, ...rest } }: Translation, { inli
   const document = new Document(Object.assign(head, body), { aliasDuplicateObjects: false });
   document.commentBefore = ` Imported from ${from.replace(/\s+/g, " ")}.`;
   layOut(document);
-  return document
-    .toString({ lineWidth: 0, flowCollectionPadding: true })
-    .replace(/^(\s*(?:- )?[\w-]+: )\[ (.*) \]$/gm, "$1[$2]");
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
 }
 
 function tidy(value: unknown, fill: (input: KeptInput) => Scalar): unknown {
@@ -75,6 +73,7 @@ function tidy(value: unknown, fill: (input: KeptInput) => Scalar): unknown {
 /** Short collections of plain values go on one line, and a blank line sets off each cluster and job. */
 function layOut(document: Document): void {
   const isPlain = (node: unknown) => isScalar(node) && !/\n|\$\{/.test(String(node.value));
+  const isSection = (node: unknown) => isPair(node) && /^(clusters|jobs)$/.test(String(node.key));
   visit(document, {
     Seq(_, list) {
       list.flow = list.items.every(isPlain) && (String(list).length < 90 || list.items.length > 20);
@@ -82,10 +81,10 @@ function layOut(document: Document): void {
     Map(_, map, path) {
       map.flow = path.length > 5 && map.items.every(({ value }) => isPlain(value)) && String(map).length < 90;
     },
-    Pair(position, { key }, path) {
-      const startsSection = path.length === 2 && /^(inputs|clusters|jobs)$/.test(String(key));
-      const isMember = path.length === 4 && /^\{"(clusters|jobs)"/.test(String(path[2]));
-      if (isScalar(key)) key.spaceBefore = startsSection || (isMember && position !== 0);
+    Pair(position, pair, path) {
+      const startsSection = path.length === 2 && isSection(pair);
+      const isMember = path.length === 4 && isSection(path[2]);
+      if (isScalar(pair.key)) pair.key.spaceBefore = startsSection || (isMember && position !== 0);
     },
   });
 }

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Conversion, convert } from "#importers/convert";
 import type { Source } from "#importers/source";
@@ -9,7 +9,7 @@ export function translate(source: Omit<Source, "read">): Conversion {
   const read = (path: string) => {
     const file = join(dirname(source.filename), path);
     const stats = statSync(file, { throwIfNoEntry: false });
-    return stats && (stats.isDirectory() ? "" : readText(file));
+    return stats && (stats.isDirectory() ? readdirSync(file).join("\n") : readText(file));
   };
   return convert({ ...source, read });
 }

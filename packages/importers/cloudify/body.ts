@@ -113,7 +113,9 @@ function inContainer(command: string, frame: Frame, options: Field, job: Job): B
     .items()
     .flatMap((volume) => volume.text() ?? []);
   // All of `run` goes inside a container and to every rank, which suits a lone command and nothing more.
-  if (frame.before.length + frame.after.length === 0 && isSimple(command)) {
+  const isAlone = frame.before.length + frame.after.length === 0 && isSimple(command);
+  // Blueprints slip more of Singularity's flags in after a path.
+  if (isAlone && !/\s/.test([image, home, ...volumes].join(""))) {
     const own = (path: string) => path.replace(/\$(\{?)CURRENT_WORKDIR\b/g, "$$$1MUSTER_WORKDIR");
     const container = { image: own(image), volumes: volumes.map(own), home: home && own(home) };
     return { container, mpi: job.isParallel || undefined, run: command };
@@ -129,7 +131,7 @@ function batchScript(command: string, frame: Frame, { name, manager }: Job): Bod
   // A workflow's `script` and `args` are text. Variables, `pre` and `post` need a script around the user's.
   const [, original = "", rest = ""] = /^((?:\\.|'[^']*'|"[^"]*"|\S)*)(.*)$/s.exec(command) ?? [];
   const directive = manager.scheduler === "slurm" ? "#SBATCH" : "#PBS";
-  const wrapper = framed([`"$CURRENT_WORKDIR/${name}.script"${rest}`], {
+  const wrapper = framed([`"$MUSTER_WORKDIR/${name}.script"${rest}`], {
     ...frame,
     before: ["set -eo pipefail", ...frame.before],
   });

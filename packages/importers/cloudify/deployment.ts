@@ -49,6 +49,6 @@ export function localFile(field: Field, source: Source): { path: string; text: s
 function argumentOf(input: Field, env: Env): string {
   const text = input.marked();
   if (typeof input.value === "boolean") return input.value ? "True" : "False";
-  const isOneWord = /^[^\s#]\S*$/.test(text) && isSimple(text);
+  const isOneWord = /^([^\s#]\S*|"[^"]*")$/.test(text) && isSimple(text);
   return shellCode(input, env, isOneWord ? text : doubleQuoted(text));
 }

@@ -42,7 +42,7 @@ export function jobsOf(template: Template, properties: Field, links: Section, co
     recurrent.error(
       "a reservation named by date has no equivalent. Use muster schedule with -i 'reservation=r{date}'.",
     );
-  options.warnOfRest(`had no effect on ${manager.scheduler}, and is left out.`);
+  options.warnOfRest(`is not passed to ${manager.scheduler}, and is left out.`);
   properties.accept("skip_cleanup");
   properties.warnOfRest();
 

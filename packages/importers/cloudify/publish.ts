@@ -28,8 +28,9 @@ export function publishingOf(list: Field, ckanSecrets: Map<string, string>): { p
 /** Up to plugin 1.4 an entry is flat. From 2.0 its `dataset` holds the type, the server and the id. */
 function ckanOf(entry: Field, secrets: Map<string, string>): Section | undefined {
   const dataset = entry.get("dataset");
-  if (!dataset.given) return dataset.warn("is empty, so this file is not published.");
-  const isFlat = entry.get("entrypoint").given;
+  const isFlat = entry.get("entrypoint").given || !(dataset.value instanceof Map);
+  const id = isFlat ? dataset : dataset.get("dataset").get("id");
+  if (!id.given) return dataset.warn("names no dataset, so this file is not published.");
   const [type, server] = isFlat ? [entry.get("type"), entry] : [dataset.get("type"), dataset.get("config")];
   if ((type.text() ?? "ckan").toLowerCase() !== "ckan") type.error("the only repository is CKAN.");
   const url = server.get("entrypoint").required()?.replace(/\/+$/, "");
@@ -39,7 +40,7 @@ function ckanOf(entry: Field, secrets: Map<string, string>): Section | undefined
   secrets.set(identity, name);
   return {
     url,
-    dataset: keep(isFlat ? dataset : dataset.get("dataset").get("id"), (id) => id.required()),
+    dataset: keep(id, (field) => field.text()),
     token: secretReference(name, key, "the CKAN key"),
     name: entry.get("name").text(),
     description: entry.get("description").text(),

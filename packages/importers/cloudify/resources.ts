@@ -3,8 +3,14 @@ import type { Field } from "../field.ts";
 import { keep, plainValue } from "../workflow.ts";
 import type { Manager } from "./cluster.ts";
 
-const text = (field: Field) => field.text();
-const count = (field: Field) => field.integer(1);
+/** Options went through a shell, and some blueprints have quotes inside their values for its sake. */
+function unquoted(field: Field): Field {
+  const inner = typeof field.value === "string" && /^(["'])(.*)\1$/.exec(field.value);
+  return inner ? field.with(inner[2], field.origin) : field;
+}
+
+const text = (field: Field) => unquoted(field).text();
+const count = (field: Field) => unquoted(field).integer(1);
 
 /** Reads only the options that the manager passed on; the others are left for the caller to warn of. */
 export function resourcesOf(options: Field, { scheduler, isCroupier }: Manager) {
@@ -38,7 +44,7 @@ function layoutOf(nodes: Field, tasks: Field, perNode: Field) {
 }
 
 function flag(prefix: string, field: Field): string | undefined {
-  const value = field.text();
+  const value = text(field);
   return value && prefix + value;
 }
 
@@ -59,16 +65,16 @@ function pbsFlags(options: Field, isCroupier: boolean) {
 }
 
 function memoryOf(field: Field): string | undefined {
-  const written = field.text();
+  const written = text(field);
   if (written === undefined) return undefined;
   const [, amount, unit = "m"] = /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?b?)?$/i.exec(written) ?? [];
   if (!amount) return field.error(`"${written}" is not a size such as 4000 or 4G.`);
   return formatSize(Math.ceil(Number(amount) * 1024 ** ("kmgt".indexOf(unit.toLowerCase()) - 1)));
 }
 
-/** Slurm reads a bare number as minutes and PBS as seconds. Both read `4:00` as four minutes. */
+/** Slurm reads a bare number as minutes and PBS as seconds. Both read `4:00` as four minutes, and Slurm rounds up. */
 function timeOf(field: Field, isSlurm: boolean): string | undefined {
-  const written = field.text();
+  const written = text(field);
   if (written === undefined) return undefined;
   const [, days, clock] = /^(?:(\d+)-)?(\d+(?::\d+){0,2})$/.exec(written) ?? [];
   if (!clock) return field.error(`"${written}" is not a time such as 01:30:00.`);
@@ -78,5 +84,6 @@ function timeOf(field: Field, isSlurm: boolean): string | undefined {
     (sum, part, position) => sum + (part * firstUnit) / 60 ** position,
     Number(days ?? 0) * 86_400,
   );
-  return seconds > 0 ? formatTime(seconds) : field.warn("is left out, so the queue's own limit applies.");
+  if (seconds === 0) return field.warn("is left out, so the queue's own limit applies.");
+  return formatTime(isSlurm ? Math.ceil(seconds / 60) * 60 : seconds);
 }

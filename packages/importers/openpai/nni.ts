@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { formatOf } from "../detect.ts";
 import type { Field } from "../field.ts";
 import { script } from "../shell-words.ts";
 import { type Source, warnOfUnknownInputs } from "../source.ts";
@@ -18,6 +19,7 @@ export function fromNni(root: Field, source: Source): Translation {
   const [cpus = 0, gpus = 0, memoryMiB] = ["cpuNum", "gpuNum", "memoryMB"].map((key) => trial.get(key).integer());
   const code = codeOf(trial.get("codeDir"), source);
   const folder = typeof code === "object" ? code.to : code;
+  const files = folder === "." ? besideExperiments(source) : [code];
   const job = {
     container,
     dir: folder === "." ? undefined : folder,
@@ -32,6 +34,12 @@ export function fromNni(root: Field, source: Source): Translation {
   warnOfUnknownInputs(source, [], root);
   return {
     from: `the NNI experiment ${posix.basename(source.filename)}`,
-    workflow: { name, files: [code], jobs: { trial: job } },
+    workflow: { name, files, jobs: { trial: job } },
   };
+}
+
+/** The source's folder without its experiment files, which hold the password for OpenPAI. */
+function besideExperiments({ read }: Source): string[] {
+  const isExperiment = (name: string) => /\.ya?ml$/.test(name) && formatOf(read(name) ?? "") === "nni";
+  return (read(".") ?? "").split("\n").filter((name) => name && name !== ".git" && !isExperiment(name));
 }
