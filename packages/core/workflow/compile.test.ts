@@ -190,6 +190,19 @@ describe("inputs", () => {
     );
   });
 
+  test("may have a default that uses an earlier one", () => {
+    const workflow = { inputs: { mesh: "coarse", out: "wing-${{ inputs.mesh }}" }, ...oneJob({}) };
+    expect(planOf(workflow, { inputs: { mesh: "fine" } }).inputs.out).toBe("wing-fine");
+  });
+
+  test("cannot expand a small file without limit", () => {
+    const workflow = {
+      inputs: { x: "x".repeat(100_000) },
+      ...oneJob({ script: "s", args: Array(200).fill("${{ inputs.x }}") }),
+    };
+    expect(refusal(workflow)).toContain("past the limit of 16 MiB");
+  });
+
   test("cannot bring a line break into a scheduler's directive", () => {
     const workflow = { inputs: { p: null }, ...oneJob({ resources: { partition: "${{ inputs.p }}" } }) };
     expect(refusal(workflow, { inputs: { p: "short\n#SBATCH --exclusive" } })).toContain("must be one line");

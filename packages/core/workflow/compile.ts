@@ -80,8 +80,7 @@ function readJobs(root: Place): Vertex[] {
   if (entries.length === 0 && (section.value === undefined || isMap(section.value)))
     section.refuseKey("a workflow needs at least one job, as in jobs: { hello: { run: echo hello } }");
   if (entries.length > limits.jobs) {
-    section.refuseKey(`there are ${figure(entries.length)} jobs. The limit is ${figure(limits.jobs)}.`);
-    root.findings.throwIfAny();
+    section.stop(`there are ${figure(entries.length)} jobs. The limit is ${figure(limits.jobs)}.`);
   }
   return orderJobs(
     entries.map(([name, place]) => {

@@ -54,8 +54,7 @@ function linkHandlers(jobs: Vertex[]): void {
       total += job.needs.size;
     }
     if (total > limits.needs) {
-      job.place.refuse(`the jobs have more needs in all than the limit of ${figure(limits.needs)}.`);
-      job.place.findings.throwIfAny();
+      job.place.stop(`the jobs have more needs in all than the limit of ${figure(limits.needs)}.`);
     }
   }
 }

@@ -5,7 +5,8 @@ import { Findings } from "./reading/place.ts";
 export function readInputs(text: string, filename: string): Record<string, string> {
   const findings = new Findings();
   const file = findings.open(new Document(text, filename));
-  if (file.value !== null && !isMap(file.value)) file.refuse("an inputs file is a map, with a line such as mesh: fine");
+  if (text.trim() === "" || (file.value !== null && !isMap(file.value)))
+    file.refuse("an inputs file is a map, with a line such as mesh: fine");
   const inputs: Record<string, string> = {};
   for (const [name, place] of file.entries()) {
     if (typeof place.value === "string") inputs[name] = place.value;

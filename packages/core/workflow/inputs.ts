@@ -3,7 +3,7 @@ import type { Submission } from "../api/submission.ts";
 import { figure, limits } from "./limits.ts";
 import { valueName } from "./names.ts";
 import { quoted, suggestion } from "./problems.ts";
-import type { Inputs } from "./reading/expressions.ts";
+import { Inputs, withExpressions } from "./reading/expressions.ts";
 import type { Place } from "./reading/place.ts";
 import { truthOf } from "./schema/fields.ts";
 import { InputFields } from "./schema/workflow.ts";
@@ -15,19 +15,20 @@ const types = {
   boolean: { what: "true or false", accepts: (value: string) => truthOf(value) !== undefined },
 };
 
-/** Each declared input's value: the one given, or else its default. */
+/** Each declared input's value: the one given, or else its default, which may use the inputs above it. */
 export function resolveInputs(section: Place, given: Submission["inputs"] = {}): Inputs {
-  const inputs: Inputs = new Map();
+  const inputs = new Inputs();
   for (const [name, place] of section.entries()) {
     place.refuseKey(valueName(name));
-    const short = typeof place.value === "string";
-    const input = (short ? place.holding({ default: place.value }) : place).read(InputFields);
+    const written = typeof place.value === "string" ? { default: place.value } : place.value;
+    const declaration = place.holding(withExpressions(written, inputs));
+    const input = declaration.read(InputFields);
     const value = Object.hasOwn(given, name) ? String(given[name]) : input.default;
     const wrongDefault = input.default === undefined ? undefined : fault(input.default, input);
     const wrong = value === undefined ? undefined : fault(value, input);
     if (wrongDefault) place.at("default").refuse(wrongDefault);
     if (wrong && value !== input.default) place.refuseKey(wrong);
-    if (value === undefined && !place.has("default") && !Array.isArray(place.value)) {
+    if (value === undefined && !declaration.has("default") && !Array.isArray(place.value)) {
       const about = input.description ? ` (${input.description.trim()})` : "";
       place.refuseKey(`is required${about}. Give it with -i ${name}=${input.choices?.join("|") ?? "VALUE"}`);
     }

@@ -4,13 +4,15 @@ const MiB = 1024 * 1024;
 export const limits = {
   /** A workflow, clusters or inputs file. */
   fileBytes: 4 * MiB,
-  /** The same file once its aliases are written out. */
+  /** The same file once its aliases, or its inputs, are written out. */
   expandedCharacters: 16 * MiB,
   nesting: 32,
   jobs: 20_000,
   tasks: 200_000,
   /** Over all jobs. */
   needs: 1_000_000,
+  /** Entries of `env` and `files`, over all jobs. Each job has a copy of the workflow's. */
+  jobEntries: 2_000_000,
   tableBytes: 16 * MiB,
   /** The values of all tasks together. */
   sweepCharacters: 32 * MiB,

@@ -22,7 +22,7 @@ export class WorkflowError extends InputError {
 
 export function describe({ file, line, column, path, message }: Problem): string {
   const text = `${[file, line, column].filter(Boolean).join(":")}  ${path ? `${path}: ` : ""}${message}`;
-  return text.replace(/\p{Cc}|\p{Cf}/gu, (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(/[\p{Cc}\p{Cf}\u00a0]/gu, (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function quoted(text: string): string {

@@ -2,6 +2,7 @@ import type { Container, FileSource, Job, Provision } from "../../plan.ts";
 import { plainCluster, type Site } from "../clusters.ts";
 import { distinct, type Files } from "../files.ts";
 import type { Vertex } from "../graph.ts";
+import { figure, limits } from "../limits.ts";
 import { quoted, suggestion } from "../problems.ts";
 import type { Inputs } from "../reading/expressions.ts";
 import type { Place } from "../reading/place.ts";
@@ -28,6 +29,7 @@ export function compileJobs(ordered: Vertex[], context: Context): Job[] {
   const positions = new Map(ordered.map((vertex, position) => [vertex, position]));
   const sweeps = new Map<Vertex, Sweep | undefined>();
   let firstTask = 0;
+  let entries = 0;
   return ordered.map((vertex) => {
     const { each, needs } = vertex;
     const sweep = sweepOf(vertex, each && sweeps.get(each), context.sweeps);
@@ -45,6 +47,12 @@ export function compileJobs(ordered: Vertex[], context: Context): Job[] {
     checkVariables(job, sweep, vertex.place, context.inputs);
     warnOfSlips(job, sweep, vertex.place, context.sites.get(job.cluster)?.cluster);
     firstTask += job.taskCount;
+    entries += job.files.length + Object.keys(job.env).length;
+    if (entries > limits.jobEntries) {
+      vertex.place.stop(
+        `the jobs have more env and files entries in all than the limit of ${figure(limits.jobEntries)}.`,
+      );
+    }
     return job;
   });
 }

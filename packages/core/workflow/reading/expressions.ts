@@ -1,8 +1,12 @@
+import { limits, mebibytes } from "../limits.ts";
 import { suggestion } from "../problems.ts";
 import { isMap } from "./document.ts";
 
 /** An input that is declared but has no usable value maps to `undefined`: that has been reported already. */
-export type Inputs = Map<string, string | undefined>;
+export class Inputs extends Map<string, string | undefined> {
+  /** How much text the inputs have been written out to so far. */
+  expanded = 0;
+}
 
 /** Text in pieces, with the inputs filled in and the sweep's values still to come. */
 export type Pieces = (string | { sweep: string })[];
@@ -35,6 +39,11 @@ export class Expression {
       else {
         const value = this.#inputs.get(name);
         if (value === undefined) return { problem: "" };
+        this.#inputs.expanded += value.length;
+        if (this.#inputs.expanded > limits.expandedCharacters)
+          return {
+            problem: `with its inputs written out, the file is past the limit of ${mebibytes(limits.expandedCharacters)}.`,
+          };
         pieces.push(value);
       }
     }

@@ -34,7 +34,11 @@ export class Findings {
   }
 
   throwIfAny(): void {
-    if (this.#problems.size > 0) throw new WorkflowError(this.#sorted());
+    if (this.#problems.size > 0) throw this.error();
+  }
+
+  error(): WorkflowError {
+    return new WorkflowError(this.#sorted());
   }
 
   #sorted(): Problem[] {
@@ -92,6 +96,12 @@ export class Place {
 
   refuse(message: string): undefined {
     this.findings.add({ ...this.#locate("value"), message });
+  }
+
+  /** Past a limit, reading on would be the very work that the limit guards against. */
+  stop(message: string): never {
+    this.refuseKey(message);
+    throw this.findings.error();
   }
 
   refuseKey(message: string | undefined): undefined {

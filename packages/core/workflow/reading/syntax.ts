@@ -29,7 +29,12 @@ function explain(reason: string, text: string, offset: number): string {
   const before = text.slice(text.lastIndexOf("\n", offset - 1) + 1, offset);
   const expression = before.endsWith("$") && /^\{\{.*?\}\}/.exec(text.slice(offset, offset + 200));
   if (expression) return `inside { } or [ ], a value with an expression needs quotes: "$${expression[0]}"`;
+  if (text.startsWith("```", offset)) return "this is a Markdown fence. Remove the lines that start with ```.";
   if (reason.includes("null byte")) return "the file holds NUL bytes. Save it as UTF-8 text.";
+  const recent = text.slice(Math.max(0, offset - 300), offset + 1);
+  if (recent.includes("\u00a0"))
+    return "this line or one just above has a no-break space, as web pages do. Use plain spaces.";
+  if (/^\s*\/\//m.test(recent)) return "a comment starts with #, not with //.";
   if (reason.includes("maxDepth")) return `maps and lists nest deeper than the limit of ${limits.nesting}.`;
   if (reason === "deficient indentation")
     return "a bracket or quote above is still open. Close it, or indent this line further.";

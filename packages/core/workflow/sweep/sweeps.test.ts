@@ -93,7 +93,7 @@ describe("a table", () => {
     ["the header again", "a,b\n1,2\na,b\n", "s.csv:3  repeats the header"],
     ["a row twice", 'sep=,\na,b\n"x\ny",0\n1,2\n\n1,2\n', "s.csv:7  repeats line 5"],
     ["a short row", "a,b\n1\n", 's.csv:2  ends before the column "b"'],
-    ["a long row", "a,b\n1,2,3\n", 's.csv:2  column 3 holds "3" but has no header'],
+    ["a long row", "a,b\n1,2,3\n", 's.csv:2  column 3 holds "3" but has no name in the header, which is line 1'],
     ["an open quote", 'a,b\n1,"2\n', "s.csv:2  not a valid table"],
     ["too many rows", `a\n${range(200_003).join("\n")}`, "more lines than the limit"],
   ])("with %s is refused with the line", (_, text, message) => {
@@ -104,6 +104,14 @@ describe("a table", () => {
     const { plan, warnings } = compiled(workflow, sent("a;b\nx;2,5\n"));
     expect(plan.jobs[0].sweep.rows).toEqual([["x", "2,5"]]);
     expect(warnings).toEqual([expect.stringContaining("s.csv:2  jobs get 2,5 as it is")]);
+  });
+
+  test.each([
+    ["units", "id,dose\nname,mg\na,1\nb,2\n", "s.csv:2  this row becomes a task"],
+    ["a total", "id,dose\na,1\nb,2\nTotal,3\n", "s.csv:4  this row becomes a task"],
+    ["a comment", "id\na\n# b\nc\n", "s.csv:3  this row becomes a task"],
+  ])("with a row of %s warns that it is a task", (_, text, message) => {
+    expect(compiled(workflow, sent(text)).warnings).toEqual([expect.stringContaining(message)]);
   });
 
   test("gives back any quoted cell", () => {

@@ -27,33 +27,27 @@ export class Sweeps {
     if (typeof sweep === "string" && /^[-+]?[\d.]+$/.test(sweep)) {
       const count = Number(sweep);
       if (!Number.isInteger(count) || count < 1) return place.refuse(`a count is a whole number from 1, not ${sweep}.`);
-      return this.admit(count, place) ? { count } : undefined;
+      this.admit(count, place);
+      return { count };
     }
     if (typeof sweep !== "string" && !Array.isArray(sweep)) return this.#product(sweep, place);
     const table = typeof sweep === "string" ? this.#table(sweep, place) : listed(sweep, place);
-    if (
-      !table ||
-      !this.admit(
-        table.rows.length,
-        place,
-        table.rows.reduce((sum, row) => sum + sizeOf(row), 0),
-      )
-    )
-      return undefined;
+    if (!table) return undefined;
+    const characters = table.rows.reduce((sum, row) => sum + sizeOf(row), 0);
+    this.admit(table.rows.length, place, characters);
     return { count: table.rows.length, table };
   }
 
-  /** Counts a job's tasks. Past a limit there is no point in reading on. */
-  admit(tasks: number, place: Place, characters = 0): boolean {
+  /** Counts a job's tasks and their values against the limits. */
+  admit(tasks: number, place: Place, characters = 0): void {
     this.#tasks += tasks;
     this.#characters += characters;
     if (this.#tasks > limits.tasks) {
-      place.refuse(`brings the run to ${figure(this.#tasks)} tasks. The limit is ${figure(limits.tasks)}.`);
-    } else if (this.#characters > limits.sweepCharacters) {
-      place.refuse(`takes the values of all tasks past the limit of ${mebibytes(limits.sweepCharacters)}.`);
-    } else return true;
-    place.findings.throwIfAny();
-    return false;
+      place.stop(`brings the run to ${figure(this.#tasks)} tasks. The limit is ${figure(limits.tasks)}.`);
+    }
+    if (this.#characters > limits.sweepCharacters) {
+      place.stop(`takes the values of all tasks past the limit of ${mebibytes(limits.sweepCharacters)}.`);
+    }
   }
 
   #product(lists: Record<string, string[]>, place: Place): Sweep | undefined {

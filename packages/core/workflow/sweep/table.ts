@@ -5,6 +5,7 @@ import { slug, valueName } from "../names.ts";
 import { quoted } from "../problems.ts";
 import type { Findings } from "../reading/place.ts";
 import { type Row, readRows } from "./csv.ts";
+import { oddities } from "./oddities.ts";
 
 export interface Table {
   names: string[];
@@ -42,7 +43,7 @@ export function parseTable(text: string, file: string, findings: Findings): Tabl
   for (const { cells, line } of body) {
     const row = columns.map(({ index }) => cells[index] ?? "");
     const first = lines.get(row.join("\0"));
-    const fault = rowFault(cells, header.cells, columns);
+    const fault = rowFault(cells, header, columns);
     if (fault) refuse(fault, line);
     else if (first)
       refuse(`repeats line ${first}. A task is known by its values: add a column that tells them apart.`, line);
@@ -51,15 +52,9 @@ export function parseTable(text: string, file: string, findings: Findings): Tabl
       lines.set(row.join("\0"), line);
     }
   }
-  const comma = body.find(({ cells }) => cells.some(hasDecimalComma));
-  if (comma) {
-    const message = `jobs get ${comma.cells.find(hasDecimalComma)} as it is, with its comma. Most programs want a decimal point.`;
-    findings.warn(message, () => ({ file, line: comma.line }));
-  }
+  for (const { line, message } of oddities(body)) findings.warn(message, () => ({ file, line }));
   return { names: columns.map(({ name }) => name), rows };
 }
-
-const hasDecimalComma = (cell: string) => /^[-+]?[\d.]+,\d+([eE][-+]?\d+)?$/.test(cell);
 
 function fileFault(text: string): string | undefined {
   if (Buffer.byteLength(text) > limits.tableBytes)
@@ -86,9 +81,10 @@ function headerFault(columns: Column[], body: Row[]): string | undefined {
   return undefined;
 }
 
-function rowFault(cells: string[], titles: string[], columns: Column[]): string | undefined {
-  const stray = cells.findIndex((cell, index) => cell !== "" && !titles[index]);
-  if (stray >= 0) return `column ${stray + 1} holds ${quoted(at(cells, stray))} but has no header.`;
+function rowFault(cells: string[], header: Row, columns: Column[]): string | undefined {
+  const stray = cells.findIndex((cell, index) => cell !== "" && !header.cells[index]);
+  if (stray >= 0)
+    return `column ${stray + 1} holds ${quoted(at(cells, stray))} but has no name in the header, which is line ${header.line}.`;
   const lacking = columns.find(({ index }) => index >= cells.length);
   if (lacking) return `ends before the column ${quoted(lacking.title)}.`;
   if (cells.some((cell) => Buffer.byteLength(cell) > limits.valueBytes))
