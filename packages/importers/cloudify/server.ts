@@ -16,7 +16,7 @@ export function provisionOf(manager: Template, blueprint: Blueprint, evaluation:
   const server = find(/\.(Server|Instances?)$/);
   if (!server) return undefined;
   server.warn(
-    "the server becomes an EC2 instance for the length of the run. Its cloud's account, keys and networks are left out.",
+    "becomes an EC2 instance, without its cloud's account and networks. It goes when its jobs end: list files to keep in outputs.",
   );
   const [flavor, image, software] = [find(/\.Flavour$/), find(/\.Image$/), find(/\.Software$/)];
   const details = server.get("server", "resource_config");
