@@ -8,13 +8,14 @@ const limits = { values: 200_000, depth: 100 };
 
 /** Reads YAML or JSON. */
 export function parse(file: string, text: string, report: Report): Field {
-  const { document, lineCounter } = parseLoosely(text);
+  const { document, lineCounter } = parseLoosely(text.replace(/\r\n?/g, "\n"));
   const placeOf = (offset: number) => {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col };
   };
   // What follows the first syntax error is mostly its echo.
-  for (const { pos, message } of document.errors.slice(0, 1)) report.errors.push({ place: placeOf(pos[0]), message });
+  for (const { pos, message } of document.errors.slice(0, 1))
+    report.errors.push({ place: placeOf(pos[0]), message: `cannot be read: ${message}.` });
   if (document.errors.length > 0) report.throwErrors();
 
   let values = 0;

@@ -204,6 +204,11 @@ describe("the graph", () => {
     expect([workflow.jobs.c.needs, workflow.on_failure]).toEqual([["a", "b"], "cancel"]);
   });
 
+  test("two jobs never merge into one when their names are made plain", () => {
+    const text = blueprint({ hpc: manager(), "a b": srun("true"), "a-b": srun("false") });
+    expect(() => imported(text)).toThrow('both be named "a-b"');
+  });
+
   test("a job whose manager is misnamed goes to the only one", () => {
     const { warnings, plan } = imported(blueprint({ site: manager(), a: srun("true") }));
     expect([plan.jobs[0].cluster, warnings]).toEqual(["site", expect.stringContaining('no node is named "hpc"')]);

@@ -32,6 +32,10 @@ export function fromBlueprint(root: Field, source: Source): Translation {
     return jobsOf(template, evaluation.properties(template), links, { manager, source, ckanSecrets });
   });
 
+  for (const named of [jobs.map(([name]) => name), [...managers.values()].map(({ name }) => name)]) {
+    const twice = named.find((name, position) => named.indexOf(name) < position);
+    if (twice) root.get("node_templates").error(`two nodes would both be named "${twice}". Rename one.`);
+  }
   for (const idle of ofKind("manager", blueprint))
     if (!managers.has(idle)) idle.field.warn("has no jobs, and is left out.");
   const outputs = root.get("outputs");
