@@ -60,6 +60,7 @@ describe("a clusters file", () => {
     ]);
     expect(refusal(oneJob({}, {}), given("other: {}"))).toContain("no cluster of this name");
     expect(refusal(oneJob({}, {}), given(""))).toContain("a map of clusters");
+    expect(refusal(oneJob({}, {}), given("clusters:\n  c: {}\nd: {}"))).toContain("nothing beside");
   });
 
   test("has its problems shown in its own lines", () => {

@@ -22,21 +22,26 @@ export const plainCluster = (name: string): Cluster => ({
 /** The workflow's clusters, each replaced whole by the one of its name in a clusters file. */
 export function readClusters(section: Place, file?: Place): Map<string, Site> {
   const places = new Map(section.entries());
-  const declared = [...places.keys()];
-  const replacements = (file?.has("clusters") ? file.at("clusters") : file)?.entries() ?? [];
-  if (file && replacements.length === 0) file.refuse("a clusters file is a map of clusters by name.");
-  const offered = replacements.filter(([name]) => !name.startsWith("x-"));
-  const matching = offered.filter(([name]) => declared.length === 0 || places.has(name));
-  if (matching.length === 0) {
-    for (const [name, place] of offered)
-      place.refuseKey(`the workflow has no cluster of this name. ${suggestion(name, declared)}`);
-  } else {
-    for (const [name, place] of offered)
-      if (declared.length > 0 && !places.has(name)) place.warn(`is not used: the workflow has no cluster ${name}.`);
-  }
-  for (const [name, place] of matching) places.set(name, place);
+  if (file) for (const [name, place] of replacements(file, [...places.keys()])) places.set(name, place);
   if (places.size === 0) return new Map([["local", { cluster: plainCluster("local"), defaults: {} }]]);
   return new Map([...places].map(([name, place]) => [name, readCluster(name, place)]));
+}
+
+/** One file may serve many workflows, so it may have clusters to spare. One that replaces nothing is a mistake. */
+function replacements(file: Place, declared: string[]): [string, Place][] {
+  const wrapped = file.has("clusters");
+  for (const [key, place] of wrapped ? file.entries() : []) {
+    if (key !== "clusters") place.refuseKey('a clusters file has nothing beside "clusters".');
+  }
+  const offered = (wrapped ? file.at("clusters") : file).entries();
+  if (offered.length === 0) file.refuse("a clusters file is a map of clusters by name.");
+  if (declared.length === 0) return offered;
+  const used = offered.filter(([name]) => declared.includes(name));
+  for (const [name, place] of offered.filter(([name]) => !declared.includes(name))) {
+    if (used.length > 0) place.warn(`is not used: the workflow has no cluster ${name}.`);
+    else place.refuseKey(`the workflow has no cluster of this name. ${suggestion(name, declared)}`);
+  }
+  return used;
 }
 
 function readCluster(name: string, place: Place): Site {

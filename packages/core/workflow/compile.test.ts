@@ -116,6 +116,10 @@ jobs:
     );
   });
 
+  test("in an object have a path and no line", () => {
+    expect(refusal(oneJob({ mpi: 2 }))).toBe('wing.yaml  jobs.a.mpi: "2" is not true or false.');
+  });
+
   test("stop at a hundred", () => {
     const jobs = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`j${n}`, { run: "x", nope: 1 }]));
     expect(refusal({ jobs }).split("\n")).toHaveLength(101);

@@ -8,7 +8,7 @@ import { resolveInputs } from "./inputs.ts";
 import { compileJobs } from "./job/jobs.ts";
 import { warnOfVariables } from "./job/slips.ts";
 import { figure, limits } from "./limits.ts";
-import { plainName, slug } from "./names.ts";
+import { folderName, plainName } from "./names.ts";
 import { Document, isMap } from "./reading/document.ts";
 import { withExpressions } from "./reading/expressions.ts";
 import { Findings, type Place } from "./reading/place.ts";
@@ -28,9 +28,7 @@ export function compile(
 ): { plan: Plan; warnings: string[] } {
   const { workflow, filename = "workflow", clusters, tables = {}, upload, local } = submission;
   const findings = new Findings();
-  const file = findings.open(
-    new Document(typeof workflow === "string" ? workflow : JSON.stringify(workflow, null, 2), filename),
-  );
+  const file = findings.open(new Document(workflow, filename));
   const inputs = resolveInputs(file.at("inputs"), submission.inputs);
   const filled = (place: Place) => place.holding(withExpressions(withoutExtensions(place.value), inputs));
   const root = filled(file);
@@ -53,10 +51,7 @@ export function compile(
   findings.throwIfAny();
 
   const plan: Plan = defined({
-    name:
-      slug(fields.name ?? posix.parse(filename).name, /[^\w.-]+/, "-")
-        .replace(/^[.-]+/, "")
-        .slice(0, 100) || "workflow",
+    name: folderName(fields.name ?? "") || folderName(posix.parse(filename).name) || "workflow",
     inputs: Object.fromEntries([...inputs].map(([name, value = ""]) => [name, value])),
     onFailure: fields.on_failure ?? "continue",
     notify: fields.notify ?? [],

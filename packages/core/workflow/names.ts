@@ -40,3 +40,9 @@ export function slug(text: string, unwanted: RegExp, separator: string): string 
   const words = text.normalize("NFKD").replace(/\p{M}/gu, "").split(unwanted);
   return words.filter(Boolean).join(separator);
 }
+
+/** A workflow's name is free text, but also goes into its folder's name and the scheduler's job names. */
+export const folderName = (text: string): string =>
+  slug(text, /[^\w.-]+/, "-")
+    .replace(/^[.-]+/, "")
+    .slice(0, 100);

@@ -5,8 +5,8 @@ import type { ResourceFields } from "./schema/resources.ts";
 
 /** A plan is plain JSON, and spreading one object over another must not erase what the first one set. */
 export function defined<Fields extends object>(fields: Fields): Fields {
-  const present = { ...fields };
-  for (const key in present) if (present[key] === undefined) delete present[key];
+  const present = {} as Fields;
+  for (const key in fields) if (fields[key] !== undefined) present[key] = fields[key];
   return present;
 }
 

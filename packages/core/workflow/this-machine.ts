@@ -15,16 +15,12 @@ export function onThisMachine(plan: Plan, machine: Machine): { plan: Plan; warni
   const clusters = Object.values(plan.clusters);
   const kept = clusters.length === 1 ? clusters.find(isHere) : undefined;
   const cluster = kept ?? { ...plainCluster("local"), files: distinct(clusters.flatMap(({ files }) => files)) };
-  const changes = new Map<string, string[]>();
+  const changes = new Map<string, Set<string>>();
   const jobs = plan.jobs.map((job) => {
-    const note = (change: string) =>
-      changes
-        .set(change, changes.get(change) ?? [])
-        .get(change)
-        ?.push(job.name);
+    const note = (change: string) => changes.set(change, (changes.get(change) ?? new Set<string>()).add(job.name));
     return { ...fitted(job, machine, note), cluster: cluster.name };
   });
-  const warnings = [...changes].map(([change, names]) => `--local: ${change} for ${some([...new Set(names)])}.`);
+  const warnings = [...changes].map(([change, names]) => `--local: ${change} for ${some([...names])}.`);
   if (!kept) {
     const names = some(clusters.map(({ name }) => name));
     warnings.unshift(

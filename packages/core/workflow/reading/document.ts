@@ -24,14 +24,17 @@ export class Document {
   /** Faults that leave the rest of the file readable. */
   readonly problems: Problem[] = [];
   readonly #text: string;
+  readonly #hasLines: boolean;
   readonly #events: Event[];
   readonly #offsets = new Map<unknown, Map<Key, { key: number; value: number }>>();
   readonly #anchors = new Map<string, { value: unknown; size: number }>();
   #next = 1;
   #size = 0;
 
-  constructor(text: string, filename: string) {
+  constructor(source: string | object, filename: string) {
     this.filename = filename;
+    this.#hasLines = typeof source === "string";
+    const text = typeof source === "string" ? source : JSON.stringify(source);
     const parsed = parseYaml(text.replace(/^\uFEFF/, ""));
     this.#text = parsed.text;
     if ("message" in parsed) this.#stop(parsed.offset, parsed.message);
@@ -54,7 +57,7 @@ export class Document {
   }
 
   #position(offset: number): Omit<Problem, "message"> {
-    if (offset < 0) return { file: this.filename };
+    if (offset < 0 || !this.#hasLines) return { file: this.filename };
     const lines = this.#text.slice(0, offset).split(/\r\n?|\n/);
     return { file: this.filename, line: lines.length, column: at(lines, lines.length - 1).length + 1 };
   }

@@ -12,7 +12,7 @@ type Scalar = string | Expression;
 const anyScalar: JsonSchema = { anyOf: [{ type: "string" }, { type: "number" }, { type: "boolean" }] };
 const orExpression = (json: JsonSchema): JsonSchema => ({ anyOf: [json, { type: "string", pattern: "\\$\\{\\{" }] });
 
-export function refuse(message: string): never {
+function refuse(message: string): never {
   throw new InputError(message);
 }
 
@@ -47,7 +47,7 @@ function textOf(value: Scalar): string {
   return refuse("${{ sweep }} works only in a job's dir, env, outputs and publish. In shell code, use the variable.");
 }
 
-export function oneLine(text: string): string {
+function oneLine(text: string): string {
   if (text.trim() === "") refuse("is empty.");
   return /\p{Cc}/u.test(text) ? refuse(`${quoted(text)} must be one line, without control characters.`) : text;
 }

@@ -12,7 +12,7 @@ export const InputFields = map({
 }).partial();
 
 /** Inputs, clusters and jobs are read one by one, so that a fault in one hides nothing in the others. */
-export const Sections = z.record(z.string(), z.unknown());
+const Sections = z.record(z.string(), z.unknown());
 
 export const WorkflowFields = map({
   jobs: Sections,
