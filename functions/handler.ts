@@ -18,7 +18,8 @@ function stageOf(context: StageContext): Stage {
 }
 
 /** Events carry task tokens and users' workflows, so only these ids are logged. */
-function idsOf({ runId, chore, commandId, routeKey }: Record<string, unknown>, context: Context) {
+function idsOf(event: Record<string, unknown>, context: Context) {
+  const { runId, chore, commandId, routeKey }: Record<string, unknown> = { ...event, ...Object(event.input) };
   return { function: context.functionName, request: context.awsRequestId, runId, chore, commandId, routeKey };
 }
 

@@ -35,6 +35,8 @@ export interface Cluster {
   instance?: string;
   user?: string;
   ssh?: string;
+  /** As for `ssh -J`. */
+  jump?: string;
   /** May hold `$VARIABLES` and a leading `~`, which are the cluster's. Absent: the cluster's default. */
   baseDir?: string;
   setup?: string;
@@ -212,7 +214,9 @@ export function jobOfTask(plan: Plan, task: number): Job {
 }
 
 function sweepOf(plan: Plan, job: Job): Job["sweep"] {
-  return job.each === undefined ? job.sweep : sweepOf(plan, at(plan.jobs, job.each));
+  let source = job;
+  while (source.each !== undefined) source = at(plan.jobs, source.each);
+  return source.sweep;
 }
 
 /** A task's sweep values by name. `index` counts within the job. */

@@ -1,4 +1,7 @@
-import type { Job, Reason, Resources } from "#core/plan";
+import type { Job, Resources } from "#core/plan";
+import type { QueueRow, SubmitOutcome } from "#core/run/reports";
+
+export type { QueueRow, SubmitOutcome };
 
 /**
  * A batch scheduler, as pairs of "build a command" and "read its reply". Commands are bash, run on the head as the
@@ -21,16 +24,16 @@ export interface Scheduler {
   /**
    * Prints the state of all of this user's batches, one row a line, and fails if it could not find out. A row holds
    * its batch's name, and nothing that changes while the state does not. `missing` holds the ids of batches with tasks
-   * that the last reply left out, which accounting may still know.
+   * that the last reply left out, which accounting may still know; `ids` holds those of all live batches.
    */
-  query(missing: string[]): string;
+  query(missing: string[], ids: string[]): string;
   /** A bash `extglob` pattern for the rows that are worth reporting at once: those that neither wait nor go well. */
   alarm: string;
   /** A row that cannot be read is left out. Where two rows cover one task, the first counts. */
   readQuery(stdout: string): QueueRow[];
 
   /** Ends the batches with these names. Succeeds only once the scheduler no longer holds them. */
-  cancel(names: string[]): string;
+  cancel(names: string[], ids: string[]): string;
 }
 
 export interface BatchRequest {
@@ -51,27 +54,4 @@ export interface Reply {
   exitCode: number;
   stdout: string;
   stderr: string;
-}
-
-export type SubmitOutcome =
-  | { outcome: "accepted"; id: string; warning?: string }
-  /** It will never be accepted as it is. */
-  | { outcome: "refused"; message: string }
-  /** Certainly not queued. `limit`: fewer tasks may get in. `vague`: it may also be a request that can never fit. */
-  | { outcome: "later"; message: string; limit?: boolean; vague?: boolean }
-  /** It may have been queued. */
-  | { outcome: "unknown"; message: string };
-
-export interface QueueRow {
-  name: string;
-  id: string;
-  /** A batch that is no array has position 0. */
-  positions: number[];
-  /** `hopeless` waits and can never start. A state that the adapter does not know is `running`. */
-  state: "waiting" | "hopeless" | "running" | "completed" | "failed";
-  /** For `failed`. */
-  reason?: Reason;
-  exitCode?: number;
-  /** Why it waits or ended, for the user. */
-  message?: string;
 }

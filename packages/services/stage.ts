@@ -16,12 +16,20 @@ export const Settings = z.object({
   /** The instance of a cluster that names none. Only the local stack has one: its own machine. */
   defaultInstance: z.string().optional(),
   schedules: z.object({ group: z.string(), role: z.string() }),
-  fleet: z.object({ launchTemplate: z.string(), subnets: z.array(z.string()), instanceProfiles: z.array(z.string()) }),
+  fleet: z.object({
+    launchTemplate: z.string(),
+    securityGroup: z.string(),
+    subnets: z.array(z.string()),
+    instanceProfiles: z.array(z.string()),
+  }),
   /** What workflows may name. `*` allows every bucket; `networks` are private ranges, as CIDR. */
   allowed: z.object({ buckets: z.array(z.string()), networks: z.array(z.string()) }),
 });
 
 export type Settings = z.infer<typeof Settings>;
+
+/** Otherwise the SDK signs the checksum of an empty body into an upload URL, and S3 refuses the real one. */
+const defaults = { requestChecksumCalculation: "WHEN_REQUIRED" };
 
 /** A handler's way to the outside: the settings, and SDK clients that lead to AWS or to the local stack. */
 export class Stage {
@@ -35,7 +43,8 @@ export class Stage {
   }
 
   client<Client>(Constructor: new (config: object) => Client): Client {
-    if (!this.#clients.has(Constructor)) this.#clients.set(Constructor, new Constructor({ ...this.#clientConfig }));
+    if (!this.#clients.has(Constructor))
+      this.#clients.set(Constructor, new Constructor({ ...defaults, ...this.#clientConfig }));
     return this.#clients.get(Constructor) as Client;
   }
 }

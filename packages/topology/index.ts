@@ -2,12 +2,11 @@ import { api } from "./areas/api.ts";
 import { check } from "./areas/check.ts";
 import { engine } from "./areas/engine.ts";
 import { fleet } from "./areas/fleet.ts";
-import { page } from "./areas/page.ts";
 import { results } from "./areas/results.ts";
 import { schedules } from "./areas/schedules.ts";
 import type { Area } from "./types.ts";
 
-const areas = [engine, api, fleet, results, check, schedules, page];
+const areas = [engine, api, fleet, results, check, schedules];
 
 /** The whole stack, as SST deploys it and the local stack serves it. */
 export const topology: Required<Area> = {

@@ -1,0 +1,22 @@
+import { bootstrapScript, openScript } from "#schedulers/folder";
+import { onCluster } from "#schedulers/parts";
+import { call } from "#services/calls";
+import { loadRun } from "#services/runs";
+import { siteOf } from "#services/sites";
+import { stagingSteps } from "#services/staging";
+import { ChoreCall, choreIn } from "../chore.ts";
+import { step } from "../handler.ts";
+
+/** Makes the run's folder on a cluster, brings its files and runs its jobs' bootstraps, in one command. */
+export const handler = step(ChoreCall, async ({ input, token }, stage) => {
+  const snapshot = await loadRun(stage, input.runId);
+  const { cluster, state } = choreIn(snapshot, input.chore);
+  const bootstrap = bootstrapScript(snapshot, cluster);
+  const script = [
+    `${onCluster(openScript(snapshot, cluster))} </dev/null || exit`,
+    ...(await stagingSteps(stage, snapshot, cluster)),
+    ...(bootstrap ? ["echo bootstrapping", `${onCluster(bootstrap)} </dev/null`] : []),
+  ].join("\n");
+  const site = state.site ?? (await siteOf(stage, cluster));
+  await call(stage, token, { site, script, environments: [snapshot.run.environment] }, 12 * 3600);
+});

@@ -1,0 +1,97 @@
+import { at, type Job } from "../plan.ts";
+import { failAttempt } from "./attempts.ts";
+import { addChore, hasChore } from "./chores.ts";
+import { dependantsOf, type Progress, type Ready, upstreamOf } from "./graph.ts";
+import type { Snapshot } from "./state.ts";
+import type { Task } from "./tasks.ts";
+
+type Action = "publish" | "store" | "bring";
+
+const markOf = (action: Action, cluster: string) =>
+  ({ publish: "published", store: "stored", bring: `on:${cluster}` })[action];
+
+const lacks = (task: Task, mark: string) => task.state === "succeeded" && !task.delivered?.includes(mark);
+
+export const awaitsPublish = (job: Job, task: Task) =>
+  job.publish.length > 0 && lacks(task, "published") && task.publishError === undefined;
+
+function toRanges(numbers: number[]): [number, number][] {
+  const ranges: [number, number][] = [];
+  for (const number of numbers) {
+    const last = ranges.at(-1);
+    if (last?.[1] === number - 1) last[1] = number;
+    else ranges.push([number, number]);
+  }
+  return ranges;
+}
+
+export function fromRanges(ranges: [number, number][]): number[] {
+  return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, n) => first + n));
+}
+
+/**
+ * Starts the chores that move outputs: `publish` once a job has ended; `store` and then `bring` for a dependant on
+ * another cluster. A cluster has one of each at a time, which takes all that is due.
+ */
+export function startDeliveries({ plan, run, tasks }: Snapshot, progress: Progress[]): void {
+  const due = new Map<string, { action: Action; cluster: string; numbers: number[] }>();
+  const add = (action: Action, cluster: string, job: Job, test: (task: Task) => boolean) => {
+    if (at(run.clusters, cluster).phase !== "open" || hasChore(run, cluster, action)) return;
+    const delivery = due.get(`${action} ${cluster}`) ?? { action, cluster, numbers: [] };
+    for (const number of tasks.where(test, job.firstTask, job.taskCount)) delivery.numbers.push(number);
+    if (delivery.numbers.length > 0) due.set(`${action} ${cluster}`, delivery);
+  };
+
+  for (const [index, job] of plan.jobs.entries()) {
+    const ended = at(progress, index).open === 0;
+    if (ended && job.publish.length > 0) add("publish", job.cluster, job, (task) => awaitsPublish(job, task));
+    if (job.outputs.length === 0) continue;
+    const takers = dependantsOf(plan, index)
+      .filter((n) => at(progress, n).pending > 0 && (ended || at(plan.jobs, n).each === index))
+      .map((n) => at(plan.jobs, n).cluster)
+      .filter((cluster) => cluster !== job.cluster);
+    if (takers.length > 0) add("store", job.cluster, job, (task) => lacks(task, "stored"));
+    for (const cluster of new Set(takers)) {
+      add("bring", cluster, job, (task) => lacks(task, `on:${cluster}`) && !lacks(task, "stored"));
+    }
+  }
+  for (const { action, cluster, numbers } of due.values()) addChore(run, cluster, { action, tasks: toRanges(numbers) });
+}
+
+/** Those of a job's ready tasks whose inputs from other clusters have arrived. */
+export function supplied({ plan, tasks }: Snapshot, ready: Ready): Ready {
+  const { job } = ready;
+  const absent = (task: Task) => lacks(task, `on:${job.cluster}`);
+  let numbers = ready.tasks;
+  for (const index of upstreamOf(job)) {
+    const { cluster, outputs, firstTask, taskCount } = at(plan.jobs, index);
+    if (cluster === job.cluster || outputs.length === 0) continue;
+    if (index === job.each) numbers = numbers.filter((n) => !absent(tasks.get(n - job.firstTask + firstTask)));
+    else if (tasks.where(absent, firstTask, taskCount).length > 0) numbers = [];
+  }
+  return { ...ready, tasks: numbers };
+}
+
+/** Records how a delivery went. A failed transfer fails the tasks that were waiting for it. */
+export function endDelivery(snapshot: Snapshot, number: number, error: string | undefined, now: number): void {
+  const { plan, run, tasks } = snapshot;
+  const chore = run.chores[number];
+  if (!chore || !("tasks" in chore)) return;
+  delete run.chores[number];
+  const numbers = fromRanges(chore.tasks);
+  const mark = markOf(chore.action, chore.cluster);
+  for (const task of numbers) {
+    if (error === undefined) tasks.update(task, { delivered: [...(tasks.get(task).delivered ?? []), mark] });
+    else if (chore.action === "publish") tasks.update(task, { publishError: error.slice(0, 1000) });
+  }
+  if (error === undefined || chore.action === "publish") return;
+
+  const carried = (job: Job) => chore.tasks.some(([a, b]) => a < job.firstTask + job.taskCount && b >= job.firstTask);
+  for (const job of plan.jobs) {
+    if ((job.cluster === chore.cluster) !== (chore.action === "bring")) continue;
+    if (!upstreamOf(job).some((index) => carried(at(plan.jobs, index)))) continue;
+    for (const task of tasks.where(({ state }) => state === "pending", job.firstTask, job.taskCount)) {
+      failAttempt(snapshot, task, { reason: "transfer", message: error }, now);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { createHash, randomUUID } from "node:crypto";
+import type { Submission } from "#core/api/submission";
+import { ConflictError, InputError } from "#core/errors";
+import { type Plan, taskTotal } from "#core/plan";
+import { newRun, type Snapshot } from "#core/run/state";
+import { Tasks } from "#core/run/tasks";
+import { compile } from "#core/workflow/compile";
+import { unless } from "./errors.ts";
+import { startExecution } from "./machines.ts";
+import { getObject } from "./objects.ts";
+import { runIdOf } from "./run-ids.ts";
+import { markLive } from "./run-lists.ts";
+import { createRun, loadRun } from "./runs.ts";
+import { siteOf } from "./sites.ts";
+import type { Stage } from "./stage.ts";
+
+interface Origin {
+  startedBy: string;
+  /** The same key gives the same run. */
+  key?: string;
+  /** An execution that is already there to drive the run. */
+  execution?: string;
+}
+
+async function workflowOf(stage: Stage, { workflow }: Submission): Promise<Submission["workflow"]> {
+  const [, bucket, key] = (typeof workflow === "string" && /^s3:\/\/([^/\s]+)\/(.+)$/.exec(workflow)) || [];
+  if (!bucket || !key) return workflow;
+  const { buckets } = stage.settings.allowed;
+  if (!buckets.includes(bucket) && !buckets.includes("*"))
+    throw new InputError(`This stack may not read the bucket ${bucket}.`);
+  const bytes = await getObject(stage, key, bucket).catch(unless("NoSuchKey", "NoSuchBucket", "AccessDenied"));
+  if (!bytes) throw new InputError(`${workflow} does not exist, or this stack may not read it.`);
+  return new TextDecoder().decode(bytes);
+}
+
+/** Compiles a submission, and refuses what this stack could not run. */
+export async function planOf(stage: Stage, submission: Submission): Promise<Plan> {
+  if (submission.environment && !stage.settings.defaultInstance)
+    throw new InputError("A deployed stack takes no environment.");
+  if (submission.upload && !submission.upload.archive.startsWith("uploads/"))
+    throw new InputError("upload.archive is no upload.");
+  const { plan } = compile({ ...submission, workflow: await workflowOf(stage, submission) });
+  if (submission.simulate) return plan;
+  await Promise.all(Object.values(plan.clusters).map((cluster) => cluster.provision ?? siteOf(stage, cluster)));
+  return plan;
+}
+
+/** Stores a run and starts its execution. Should the caller die between the two, the tick starts it. */
+export async function startRun(
+  stage: Stage,
+  submission: Submission,
+  { startedBy, key, execution }: Origin,
+): Promise<Snapshot> {
+  const plan = await planOf(stage, submission);
+  const id = runIdOf(execution ?? `${startedBy} ${key ?? randomUUID()}`);
+  // A repeat has the same content, but may have saved its environment and uploaded its files afresh.
+  const content = { ...submission, environment: undefined, upload: submission.upload?.digests };
+  const request = createHash("sha256").update(JSON.stringify(content)).digest("base64url");
+  const { environment, simulate: simulated = false } = submission;
+  const run = newRun(plan, { id, startedBy, request, environment, simulated, createdAt: Date.now() });
+  run.execution = execution ?? run.execution;
+
+  await markLive(stage, id, run.generation);
+  let snapshot: Snapshot = { plan, run, tasks: new Tasks(taskTotal(plan)) };
+  if (!(await createRun(stage, snapshot))) snapshot = await loadRun(stage, id);
+  if (snapshot.run.request !== request) throw new ConflictError("This idempotency key was used for another request.");
+  if (!execution) await startExecution(stage, "run", snapshot.run.execution, { runId: id });
+  return snapshot;
+}

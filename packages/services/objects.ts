@@ -1,0 +1,25 @@
+import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
+import type { Stage } from "./stage.ts";
+
+/** Objects under this prefix are needed only for the length of a command, and the bucket expires them. */
+export const scratchPrefix = "tmp/";
+
+const objectIn = (stage: Stage, Key: string) => ({ Bucket: stage.settings.bucket, Key });
+
+export async function putObject(stage: Stage, key: string, Body: string | Uint8Array): Promise<void> {
+  await stage.client(S3Client).send(new PutObjectCommand({ ...objectIn(stage, key), Body }));
+}
+
+export async function getObject(stage: Stage, key: string, bucket = stage.settings.bucket): Promise<Buffer> {
+  const { Body } = await stage.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key }));
+  return Buffer.from((await Body?.transformToByteArray()) ?? []);
+}
+
+export function signedGet(stage: Stage, key: string, expiresIn = 900): Promise<string> {
+  return getSignedUrl(stage.client(S3Client), new GetObjectCommand(objectIn(stage, key)), { expiresIn });
+}
+
+export function signedPut(stage: Stage, key: string, expiresIn = 900): Promise<string> {
+  return getSignedUrl(stage.client(S3Client), new PutObjectCommand(objectIn(stage, key)), { expiresIn });
+}

@@ -1,0 +1,15 @@
+import type { Cluster } from "#core/plan";
+import type { Snapshot } from "#core/run/state";
+import { locate } from "#schedulers/folder";
+import { onCluster } from "#schedulers/parts";
+import { sh } from "#schedulers/shell-text";
+import { signedGet } from "./objects.ts";
+import type { Stage } from "./stage.ts";
+
+/** Lines for the instance that bring the workflow's files into the run's folder. Each exits if it fails. */
+export async function stagingSteps(stage: Stage, snapshot: Snapshot, cluster: Cluster): Promise<string[]> {
+  const { upload } = snapshot.plan;
+  if (!upload || cluster.files.length === 0) return [];
+  const extract = onCluster(`${locate(snapshot, cluster)}\ntar -x -C "$workdir"`);
+  return [`(set -o pipefail; ${sh`download ${await signedGet(stage, upload.archive)}`} | ${extract}) || exit`];
+}

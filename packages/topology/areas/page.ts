@@ -1,3 +1,0 @@
-import type { Area } from "../types.ts";
-
-export const page: Area = { functions: {} };

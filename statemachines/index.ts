@@ -1,0 +1,6 @@
+import { monitor } from "./monitor.ts";
+import { provision } from "./provision.ts";
+import { run } from "./run.ts";
+import { teardown } from "./teardown.ts";
+
+export const machines = { run, provision, monitor, teardown };
