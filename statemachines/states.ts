@@ -3,7 +3,7 @@ import type { FunctionName } from "#topology/types";
 
 export type Machine = (arnOf: (name: FunctionName) => string) => StateMachine;
 
-type Rest = Omit<Task, "Type" | "Resource">;
+type Rest = Omit<Task, "Type" | "Resource"> & { TimeoutSecondsPath?: string };
 
 const backOff = { IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 60, JitterStrategy: "FULL" } as const;
 

@@ -24,7 +24,7 @@ export async function siteOf(
   if (tags.get("muster:stage") !== stage.settings.stage) {
     throw new InputError(`This stack knows no instance ${instance} with the tag muster:stage=${stage.settings.stage}.`);
   }
-  const users = tags.get("muster:users")?.match(/[\w.@][\w.@-]*/g) ?? [];
+  const users: string[] = tags.get("muster:users")?.match(/[\w.@][\w.@-]*/g) ?? [];
   const chosen = user ?? users[0];
   if (!chosen || !users.includes(chosen)) {
     throw new InputError(

@@ -57,13 +57,15 @@ function feed(snapshot: Snapshot, cluster: Cluster, ready: Ready[], progress: Pr
 }
 
 /** Closes a cluster once its last task has ended and its last outputs have left. */
-function closeIfDone({ plan, run }: Snapshot, { name, provision }: Cluster, progress: Progress[]): void {
+function closeIfDone({ plan, run }: Snapshot, { name }: Cluster, progress: Progress[]): void {
   const state = at(run.clusters, name);
   if (state.phase !== "open" && state.phase !== "opening") return;
   if (!state.failure && plan.jobs.some((job, n) => job.cluster === name && at(progress, n).open > 0)) return;
-  // Nobody waits for a bootstrap any more, and closing ends it. A launch must finish, or its nodes would be missed.
-  if (state.phase === "opening" && !provision) {
-    for (const [number, chore] of numbered(run.chores)) if (chore.cluster === name) delete run.chores[number];
+  // Nobody waits for a boot or a bootstrap any more, and closing ends it. A launch must finish, or it would be missed.
+  if (Object.values(state.nodes).every(({ launch, instanceId }) => !launch || instanceId)) {
+    for (const [number, { cluster, action }] of numbered(run.chores)) {
+      if (cluster === name && (action === "open" || action === "grow")) delete run.chores[number];
+    }
   }
   if (hasChore(run, name) || Object.keys(state.batches).length > 0) return;
   state.phase = "closing";

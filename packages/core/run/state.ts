@@ -81,6 +81,8 @@ export interface ClusterState {
   pressure?: { since: number; until: number; size: number; message: string };
   /** A running mean of how long placed tasks take. */
   taskMs?: number;
+  /** A provisioned cluster's nodes power off at `deadline`. `failures` counts the launches that failed in a row. */
+  fleet?: { deadline: number; failures: number; retryAt?: number; headLost?: boolean };
   /** The size of a worker that is yet to be launched. */
   worker?: Size;
   nodes: Record<string, Node>;
@@ -98,6 +100,11 @@ export interface Node extends Size {
   endedAt?: number;
   expiresAt?: number;
   idleSince?: number;
+  /** On EC2: the launch that makes it, and then the instance. */
+  launch?: string;
+  instanceId?: string;
+  /** Why it is being stopped, if not for being idle. */
+  lost?: Failure;
 }
 
 interface Sent {

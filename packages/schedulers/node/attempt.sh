@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # a row of the batch's table sets the variables
+# shellcheck shell=bash disable=SC2034,SC2154 # a row of the batch's table sets the variables
 # Runs one attempt of a task, for a scheduler's array and for Muster's own worker alike. A row gives:
 #   task attempt script dir variables outputs; limit (seconds); leftovers (an attempt before this one failed)
 

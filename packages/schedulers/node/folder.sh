@@ -25,7 +25,7 @@ open_folder() {
 # Runs a bootstrap or revert script at most once, however often the command does. A repeat waits for its receipt.
 # run_once NAME LABEL SCRIPT
 run_once() {
-  local step=$ledger/$1 rebooted code
+  local step=$ledger/$1 code
   if claim "$step.claim"; then
     printf %s "$3" >"$step.sh"
     (cd "$workdir" && MUSTER_BATCH=$ledger/${1%%-*} MUSTER_WORKDIR=$workdir MUSTER_TASK_FILES=$step setsid -w bash "$step.sh") \

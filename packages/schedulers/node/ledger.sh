@@ -31,7 +31,7 @@ ring() { : >"$ledger/inbox/$1.now"; }
 
 # Text as one field of a record.
 encode() {
-  printf =
+  printf '='
   base64 -w0
 }
 

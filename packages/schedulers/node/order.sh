@@ -52,7 +52,7 @@ forestall() {
 # Those that had reached the scheduler are confirmed once `cancel` says that it no longer holds them.
 # cancel_queued BATCH...
 cancel_queued() {
-  local number rebooted submitted=()
+  local number submitted=()
   for number; do forestall "$number" || submitted+=("$number"); done
   ((${#submitted[@]})) || return 0
   for number in "${submitted[@]}"; do

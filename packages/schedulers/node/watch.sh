@@ -95,9 +95,8 @@ report() {
     ledger=${ledgers[n]} queue=(0)
     [[ -d $ledger/inbox ]] || { echo "missing ${names[n]}" && continue; }
     [[ ! -e $ledger/queue ]] || mapfile -t queue <"$ledger/queue"
-    gather "${cursors[n]}"
     # Without all the records from before it, the scheduler's reply would make finished tasks look lost.
-    (($? == 0)) || ! has_news "${cursors[n]}" || queue=(0)
+    gather "${cursors[n]}" || ! has_news "${cursors[n]}" || queue=(0)
     find_last "${cursors[n]}"
     echo "ledger ${names[n]} $last"
     ((queue[0] <= queue_times[n])) || echo "queue ${queue[*]:0:3}"
