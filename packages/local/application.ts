@@ -1,6 +1,8 @@
+import { machines } from "#statemachines/index";
 import { topology } from "#topology/index";
 import type { FunctionName } from "#topology/types";
-import type { Handler } from "./lambda.ts";
+import document from "../schedulers/node/document.sh";
+import { arnOf, type Handler } from "./lambda.ts";
 import type { Application } from "./stack.ts";
 
 const loaded = new Map<FunctionName, Promise<Handler>>();
@@ -13,8 +15,8 @@ async function importHandler(name: FunctionName): Promise<Handler> {
 /** Muster itself. A handler is loaded when it is first called. */
 export const application: Application = {
   topology,
-  definitions: {},
-  document: "{{ parts }}",
+  definitions: Object.fromEntries(Object.entries(machines).map(([name, define]) => [name, define(arnOf)])),
+  document,
   load(name) {
     const handler = loaded.get(name) ?? importHandler(name);
     loaded.set(name, handler);

@@ -19,7 +19,12 @@ export const settings: Settings = {
   secretPrefix: "/muster/local/secrets/",
   defaultInstance: thisMachine,
   schedules: { group: "muster-local", role: `arn:aws:iam::${account}:role/muster-local` },
-  fleet: { launchTemplate: "lt-local", subnets: ["subnet-local-a", "subnet-local-b"], instanceProfiles: ["*"] },
+  fleet: {
+    launchTemplate: "lt-local",
+    securityGroup: "sg-local",
+    subnets: ["subnet-local-a", "subnet-local-b"],
+    instanceProfiles: ["*"],
+  },
   allowed: { buckets: ["*"], networks: ["0.0.0.0/0", "::/0"] },
 };
 
