@@ -1,13 +1,8 @@
 import prettyMilliseconds from "pretty-ms";
 
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 
 export const moment = (time: string | number) => dateAndTime.format(new Date(time));
-
-export const number = (value: number) => numbers.format(value);
-
-export const counted = (count: number, noun: string) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function duration(millis: number): string {
   // The times of one job come from two clocks, the stack's and the node's, and can be out of order.

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { number } from "./format.ts";
+import { number } from "#core/counts";
 
 interface Props<Item> {
   /** In the plural. */

@@ -1,11 +1,12 @@
 import { useEffect } from "preact/hooks";
+import { number, total } from "#core/counts";
 import { ask } from "./api.ts";
-import { duration, moment, number } from "./format.ts";
+import { duration, moment } from "./format.ts";
 import { Listing } from "./listing.tsx";
 import { useLoaded } from "./loaded.ts";
 import { between, length } from "./phases.ts";
 import { link } from "./place.ts";
-import { Progress, RunBadge, total } from "./states.tsx";
+import { Progress, RunBadge } from "./states.tsx";
 
 export function RunList() {
   const { value: runs, error } = useLoaded("runs", () => ask("runs", {}), { poll: true });

@@ -1,5 +1,5 @@
 import type { JobView, RunSummary } from "#core/api/views";
-import { number } from "./format.ts";
+import { type Counts, number } from "#core/counts";
 
 export type State = JobView["state"];
 
@@ -40,14 +40,10 @@ export function RunBadge({ run: { state, stopping, simulated } }: { run: RunSumm
   return <Badge state={state} label={simulated ? `${label} (simulated)` : label} />;
 }
 
-type Counts = Partial<Record<string, number>>;
-
 const tally = (tasks: Counts) =>
   Object.keys(shapes)
     .map((state) => ({ state, count: tasks[state] ?? 0 }))
     .filter(({ count }) => count > 0);
-
-export const total = (tasks: Counts) => tally(tasks).reduce((sum, { count }) => sum + count, 0);
 
 export function Progress({ tasks }: { tasks: Counts }) {
   const label = tally(tasks).map(({ state, count }) => `${number(count)} ${state}`);

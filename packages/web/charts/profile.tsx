@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { number } from "../format.ts";
+import { number } from "#core/counts";
 import { length, phases, type Span, type Timed } from "../phases.ts";
 import { Axis } from "./bars.tsx";
 

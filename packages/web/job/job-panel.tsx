@@ -1,5 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { RunView, TaskView } from "#core/api/views";
+import { total } from "#core/counts";
 import { at } from "#core/plan";
 import { cause } from "../cause.ts";
 import { Profile } from "../charts/profile.tsx";
@@ -8,7 +9,7 @@ import { duration, moment } from "../format.ts";
 import { useLoaded } from "../loaded.ts";
 import { between, length, phases } from "../phases.ts";
 import type { Source } from "../source.ts";
-import { Badge, Tally, total } from "../states.tsx";
+import { Badge, Tally } from "../states.tsx";
 
 import { SweepGrid, TaskList } from "./sweep.tsx";
 
@@ -43,7 +44,7 @@ export function JobPanel({ source, run, name, index, now }: Props) {
       </header>
       {error && <p class="notice failed">{error}</p>}
       {isSweep && <Tally tasks={job.tasks} />}
-      {!isSweep && <p>{cause(job)}</p>}
+      {(!isSweep || job.failedTask === undefined) && <p>{cause(job)}</p>}
       {tasks && task && (
         <>
           {isSweep && <SweepGrid run={run.id} tasks={tasks} selected={task} />}

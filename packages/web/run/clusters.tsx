@@ -1,6 +1,6 @@
 import type { ClusterView, RunView } from "#core/api/views";
+import { counted, number } from "#core/counts";
 import { Axis, Bars } from "../charts/bars.tsx";
-import { counted, number } from "../format.ts";
 import { Listing } from "../listing.tsx";
 import { between, length, type Span } from "../phases.ts";
 

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import type { JobView, RunView } from "#core/api/views";
+import { counted, number, total } from "#core/counts";
 import { cause } from "../cause.ts";
-import { counted, moment, number } from "../format.ts";
+import { moment } from "../format.ts";
 import { LogText } from "../job/log.tsx";
 import { link } from "../place.ts";
-import { Mark, total } from "../states.tsx";
+import { Mark } from "../states.tsx";
 
 /** A sweep counts from its first failed task, while the rest still run. */
 export const hasFailed = (job: JobView) => job.state === "failed" || Boolean(job.tasks.failed);

@@ -1,12 +1,13 @@
 import { useEffect, useMemo } from "preact/hooks";
 import type { JobView, RunView } from "#core/api/views";
+import { counted, number, total } from "#core/counts";
 import { at } from "#core/plan";
 import { Grid } from "../charts/grid.tsx";
 import { useWidth } from "../charts/width.ts";
-import { counted, duration, number } from "../format.ts";
+import { duration } from "../format.ts";
 import { length, phases } from "../phases.ts";
 import { link } from "../place.ts";
-import { Mark, Progress, total } from "../states.tsx";
+import { Mark, Progress } from "../states.tsx";
 import { box, layOut, mostNeighbours, partToDraw } from "./graph-layout.ts";
 
 interface Props {

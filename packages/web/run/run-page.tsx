@@ -1,12 +1,13 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { JobView, RunView } from "#core/api/views";
+import { total } from "#core/counts";
 import { assignments, moment } from "../format.ts";
 import { JobPanel } from "../job/job-panel.tsx";
 import { useLoaded } from "../loaded.ts";
 import { between } from "../phases.ts";
 import type { Place } from "../place.ts";
 import type { Source } from "../source.ts";
-import { RunBadge, total } from "../states.tsx";
+import { RunBadge } from "../states.tsx";
 import { Action } from "./actions.tsx";
 import { Clusters } from "./clusters.tsx";
 import { criticalPath } from "./critical-path.ts";

@@ -1,7 +1,8 @@
 import type { RunView } from "#core/api/views";
-import { counted, duration, number } from "../format.ts";
+import { counted, number, total } from "#core/counts";
+import { duration } from "../format.ts";
 import { length, type Span } from "../phases.ts";
-import { Progress, Tally, total } from "../states.tsx";
+import { Progress, Tally } from "../states.tsx";
 import { nodeHours } from "./clusters.tsx";
 import type { CriticalPath } from "./critical-path.ts";
 
