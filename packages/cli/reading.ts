@@ -74,7 +74,7 @@ async function readSource(filename: string, options: InputOptions): Promise<Subm
   return { filename, workflow: text, inputs: { ...listed, ...inputPairs(options) }, warnings: [] };
 }
 
-function thisMachine(): Submission["local"] {
+export function thisMachine(): NonNullable<Submission["local"]> {
   const gpus = readdirSync("/dev").filter((device) => /^nvidia\d+$/.test(device)).length;
   return { cpus: availableParallelism(), memoryMiB: Math.floor(totalmem() / 2 ** 20), gpus };
 }
