@@ -27,7 +27,7 @@ export function instanceTypeWith(cores: number, memoryMiB: number): string | und
   return fit && `c6i.${fit[0]}`;
 }
 
-export function isInstanceType(name: string): boolean {
+function isInstanceType(name: string): boolean {
   return /^(?!m1\.)[a-z]+\d[a-z\d-]*\.(nano|micro|small|medium|\d*x?large|metal)$/.test(name);
 }
 

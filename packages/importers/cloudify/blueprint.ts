@@ -44,31 +44,28 @@ export function loadBlueprint(root: Field, source: Source): Blueprint {
 }
 
 function withImports(file: Field, folder: string, source: Source, seen: Set<string>): Field[] {
-  const imported = file
-    .get("imports")
-    .items()
-    .flatMap((entry) => {
-      const name = entry.required();
-      if (name === undefined || knownImport.test(name)) return [];
-      if (name.includes("://"))
-        return (
-          entry.warn("is not downloaded. If the blueprint needs it, save it beside the blueprint and import that.") ??
-          []
-        );
-      const path = posix.join(folder, name);
-      if (seen.has(path)) return [];
-      seen.add(path);
-      const text = source.read(path);
-      if (text !== undefined) {
-        const parsed = parse(posix.join(posix.dirname(source.filename), path), text, file.report);
-        return withImports(parsed, posix.dirname(path), source, seen);
-      }
-      // Deploy scripts used to copy the declarations of inputs in. Any other file might hold jobs.
-      if (/inputs/.test(name))
-        return entry.warn(`${path} is not there, so the inputs that it declares have no defaults.`) ?? [];
-      return entry.error(`${path} is not there.`) ?? [];
-    });
+  const imported: Field[] = [];
+  for (const entry of file.get("imports").items()) {
+    const name = entry.required() ?? "";
+    const path = posix.join(folder, name);
+    if (!name || knownImport.test(name) || seen.has(path)) continue;
+    seen.add(path);
+    const text = name.includes("://") ? undefined : source.read(path);
+    if (text === undefined) {
+      reportAbsent(entry, name);
+      continue;
+    }
+    const parsed = parse(posix.join(posix.dirname(source.filename), path), text, file.report);
+    imported.push(...withImports(parsed, posix.dirname(path), source, seen));
+  }
   return [...imported, file];
+}
+
+/** Deploy scripts used to copy the declarations of inputs in. Any other local file might hold jobs. */
+function reportAbsent(entry: Field, name: string): void {
+  if (name.includes("://")) entry.warn("is not downloaded. If it is needed, save it here and import that copy.");
+  else if (/inputs/.test(name)) entry.warn(`${name} is not there, so the inputs that it declares have no defaults.`);
+  else entry.error(`${name} is not there.`);
 }
 
 function templateOf(name: string, field: Field, types: Map<string, Field>): Template {

@@ -115,7 +115,9 @@ function inContainer(command: string, frame: Frame, options: Field, job: Job): B
   // All of `run` goes inside a container and to every rank, which suits a lone command and nothing more.
   const isAlone = frame.before.length + frame.after.length === 0 && isSimple(command);
   // Blueprints slip more of Singularity's flags in after a path.
-  if (isAlone && !/\s/.test([image, home, ...volumes].join(""))) {
+  const hasFlags = /\s/.test([image, home, ...volumes].join(""));
+  const meansOuterHome = home && /\$\{?HOME|~/.test(command);
+  if (isAlone && !hasFlags && !meansOuterHome) {
     const own = (path: string) => path.replace(/\$(\{?)CURRENT_WORKDIR\b/g, "$$$1MUSTER_WORKDIR");
     const container = { image: own(image), volumes: volumes.map(own), home: home && own(home) };
     return { container, mpi: job.isParallel || undefined, run: command };
@@ -131,14 +133,13 @@ function batchScript(command: string, frame: Frame, { name, manager }: Job): Bod
   // A workflow's `script` and `args` are text. Variables, `pre` and `post` need a script around the user's.
   const [, original = "", rest = ""] = /^((?:\\.|'[^']*'|"[^"]*"|\S)*)(.*)$/s.exec(command) ?? [];
   const directive = manager.scheduler === "slurm" ? "#SBATCH" : "#PBS";
-  const wrapper = framed([`"$MUSTER_WORKDIR/${name}.script"${rest}`], {
-    ...frame,
-    before: ["set -eo pipefail", ...frame.before],
-  });
+  const [wrapper, copy] = [`${name}.job`, `${name}.job.script`];
+  const lines = framed([`"$MUSTER_WORKDIR/${copy}"${rest}`], frame) ?? "";
+  const shell = /\bmodule\b/.test(lines) ? "/bin/bash -l" : "/bin/bash";
   const bootstrap = [
-    `install -m 755 ${original.replace(workdir, "")} ${name}.script`,
-    `{ echo '#!/bin/bash -l'; sed -n '/^${directive}/p' ${name}.script; } > ${name}.job`,
-    withInput(`cat >> ${name}.job`, wrapper ?? ""),
+    `install -m 755 ${original.replace(workdir, "")} ${copy}`,
+    `{ echo '#!${shell}'; sed -n '/^${directive}/p' ${copy}; } > ${wrapper}`,
+    withInput(`cat >> ${wrapper}`, `set -eo pipefail\n${lines}`),
   ];
-  return { bootstrap: bootstrap.join("\n"), script: `${name}.job` };
+  return { bootstrap: bootstrap.join("\n"), script: wrapper };
 }

@@ -16,7 +16,7 @@ export function ofKind(kind: ReturnType<typeof kindOf>, { templates }: Blueprint
 }
 
 /** Every relationship is an edge, whatever its type. */
-export function targetsOf(template: Template, blueprint: Blueprint): Template[] {
+function targetsOf(template: Template, blueprint: Blueprint): Template[] {
   return template.field
     .get("relationships")
     .items()

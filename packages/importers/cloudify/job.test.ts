@@ -129,6 +129,7 @@ describe("commands", () => {
 
   test.each([
     { command: "solve > log" },
+    { command: "solve $HOME/in" },
     { command: "solve", post: ["tar cf a b"] },
     { command: "solve", volumes: ["/mnt --pwd /mnt"] },
   ])("what ran outside Singularity stays outside: %j", (options) => {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Field } from "../field.ts";
 import { type Source, warnOfUnknownInputs } from "../source.ts";
-import { nameFrom, type Translation } from "../workflow.ts";
+import { nameFrom, type Section, type Translation } from "../workflow.ts";
 import { loadBlueprint, type Template } from "./blueprint.ts";
 import { clusterOf, type Manager } from "./cluster.ts";
 import { Evaluation } from "./evaluation.ts";
@@ -32,20 +32,15 @@ export function fromBlueprint(root: Field, source: Source): Translation {
     return jobsOf(template, evaluation.properties(template), links, { manager, source, ckanSecrets });
   });
 
-  for (const named of [jobs.map(([name]) => name), [...managers.values()].map(({ name }) => name)]) {
-    const twice = named.find((name, position) => named.indexOf(name) < position);
-    if (twice) root.get("node_templates").error(`two nodes would both be named "${twice}". Rename one.`);
+  const used = [...managers.values()];
+  const clusters = used.map(({ name, cluster }): [string, Section] => [name, cluster]);
+  for (const idle of ofKind("manager", blueprint).filter((manager) => !managers.has(manager))) {
+    idle.field.warn("has no jobs, and is left out.");
   }
-  for (const idle of ofKind("manager", blueprint))
-    if (!managers.has(idle)) idle.field.warn("has no jobs, and is left out.");
-  const outputs = root.get("outputs");
-  if (outputs.given)
-    outputs.warn(
-      `left out (${[...outputs.entries().keys()].join(", ")}). muster status shows each job under its node's name.`,
-    );
+  const outputs = [...root.get("outputs").entries().keys()].join(", ");
+  if (outputs) root.get("outputs").warn(`left out (${outputs}). muster status shows each job under its node's name.`);
   warnOfUnknownInputs(source, evaluation.inputNames, root);
 
-  const used = [...managers.values()];
   return {
     from: `the Cloudify blueprint ${posix.basename(source.filename)}`,
     simulate: isSimulated(used),
@@ -54,10 +49,16 @@ export function fromBlueprint(root: Field, source: Source): Translation {
       on_failure: templates.length > 1 ? "cancel" : undefined,
       // Each cluster's setup makes this the full path. It must not be empty where --local leaves the setup out.
       env: { CURRENT_WORKDIR: "." },
-      clusters: Object.fromEntries(used.map(({ name, cluster }) => [name, cluster])),
-      jobs: Object.fromEntries(jobs),
+      clusters: byName(clusters, root),
+      jobs: byName(jobs, root),
     },
   };
+}
+
+function byName(entries: [string, Section][], root: Field): Section {
+  const [twice] = entries.find(([name], position) => entries.findIndex(([other]) => other === name) < position) ?? [];
+  if (twice) root.get("node_templates").error(`two nodes would both be named "${twice}". Rename one.`);
+  return Object.fromEntries(entries);
 }
 
 /** Refuses what would have done work that the workflow will not do. */
