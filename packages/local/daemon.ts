@@ -7,7 +7,7 @@ import { application } from "./application.ts";
 import { releaseHome } from "./claim.ts";
 import { controlPath, type Running } from "./control.ts";
 import { home, logPath, socketPath } from "./home.ts";
-import { hasWork, sweepEnvironments } from "./housekeeping.ts";
+import { hasWork, sweep } from "./housekeeping.ts";
 import { serve } from "./server.ts";
 import { createStack } from "./stack.ts";
 import type { Level } from "./store.ts";
@@ -64,7 +64,7 @@ export async function runDaemon(level: Level, build: string): Promise<void> {
     const isQuiet = () => openRequests === 0 && Date.now() - lastActive > idleMs;
     if (isQuiet() && (await hasWork(stack))) lastActive = Date.now();
     if (isQuiet()) {
-      await sweepEnvironments(stack, home());
+      await sweep(stack, home());
       if (isQuiet()) exit("idle", true);
     }
     rotateLog();
@@ -75,7 +75,7 @@ export async function runDaemon(level: Level, build: string): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, stop);
   await listen();
   setInterval(() => lookAround().catch(report), 1000);
-  setInterval(() => sweepEnvironments(stack, home()).catch(report), 10 * 60_000);
+  setInterval(() => sweep(stack, home()).catch(report), 10 * 60_000);
   logger.info("Stack started", identity);
 }
 

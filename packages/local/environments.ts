@@ -38,9 +38,9 @@ export function removeEnvironment(home: string, path: string): void {
   if (/^\w+$/.test(basename(path))) rmSync(fileOf(home, path), { force: true });
 }
 
-/** The saved environments that are too old to belong to a submission still under way. */
+/** The ids of the saved environments that are too old to belong to a submission still under way. */
 export function settledEnvironments(home: string): string[] {
   const folder = join(home, "environments");
-  const paths = existsSync(folder) ? readdirSync(folder).map((id) => join(folder, id)) : [];
-  return paths.filter((path) => Date.now() - statSync(path).mtimeMs > graceMs);
+  const ids = existsSync(folder) ? readdirSync(folder) : [];
+  return ids.filter((id) => Date.now() - statSync(join(folder, id)).mtimeMs > graceMs);
 }

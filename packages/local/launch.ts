@@ -52,14 +52,15 @@ export async function stopStack(): Promise<boolean> {
   throw new StackError(`The local stack (process ${stopping.pid}) did not stop. See ${logPath()}.`);
 }
 
-/** Keeps this shell's environment for a run's jobs, outside the table, and gives the file's path. */
+/** Keeps this shell's environment and umask for a run's jobs, outside the table, and gives the file's path. */
 export async function saveEnvironment(): Promise<string> {
   try {
     makeHome();
     const folder = join(home(), "environments");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const path = join(folder, randomBytes(12).toString("hex"));
-    const entries = Object.entries(process.env).map(([name, value]) => `${name}=${value}\0`);
+    const environment = { ...process.env, MUSTER_UMASK: process.umask().toString(8) };
+    const entries = Object.entries(environment).map(([name, value]) => `${name}=${value}\0`);
     writeFileSync(path, entries.join(""), { mode: 0o600, flag: "wx" });
     return path;
   } catch (error) {

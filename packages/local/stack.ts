@@ -84,12 +84,13 @@ export function createStack({ topology, definitions, document, load }: Applicati
   const states = createStepFunctions({ definitions, invoke, emit, counters, signal });
   const runCommand = runCommandOperations({ document, instances, runner, socketPath, emit, counters, signal });
   const ec2 = createEc2({ folder: join(home, "nodes"), instances, emit, signal, launcher: options.nodeLauncher });
+  const bucket = new Bucket(join(home, "bucket"));
   const network: Network = {
     standIns: {
       dynamodb: createDynamoDb(level, counters),
       states: states.standIn,
       ssm: jsonService({ ...runCommand, ...parameterOperations(home) }),
-      s3: createS3(new Bucket(join(home, "bucket"))),
+      s3: createS3(bucket),
       ec2: ec2.standIn,
       events: createEventBridge(emit),
     },
@@ -108,6 +109,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
   return {
     counters,
     instances,
+    bucket,
     network,
     /** SDK clients for whoever hosts the stack. */
     stage: new Stage(settings, clientConfig(network, "stack", signal)),
