@@ -49,7 +49,7 @@ export function operation<Input extends z.ZodType>(
 
 export function bodyText({ body = "" }: WireRequest): string {
   if (body instanceof Readable) throw new ServiceError("SerializationException", "Only S3 takes a stream.");
-  return typeof body === "string" ? body : Buffer.from(body).toString();
+  return typeof body === "string" ? body : new TextDecoder().decode(body);
 }
 
 /** A service that speaks AWS's JSON protocol. */
