@@ -17,7 +17,8 @@ load_environment() {
       export "${_entry?}"
     fi
   done <"$_file" 2>/dev/null
-  return 0
+  [[ -z ${MUSTER_UMASK-} ]] || umask "$MUSTER_UMASK"
+  unset MUSTER_UMASK
 }
 
 # transfer SIGNED_URL CURL_ARGUMENT...: any user can read a command line, so the URL is not on it.
