@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { pollRun } from "#core/api/runs";
 import type { RunView } from "#core/api/views";
+import { total } from "#core/counts";
 import { call, isTransient } from "../client.ts";
 import { deployedApi } from "../connection.ts";
 import { exitCodes } from "../failure.ts";
 import type { JsonOption } from "../options.ts";
 import { colours, note, noteColours, print, printJson, warn } from "../output.ts";
-import { total } from "./phrases.ts";
 import { openProgress, type Progress } from "./progress.ts";
 import { command, report } from "./report.ts";
 

@@ -1,9 +1,10 @@
 import { getRuns } from "#core/api/runs";
 import type { RunSummary } from "#core/api/views";
+import { total } from "#core/counts";
 import { call } from "../client.ts";
 import type { JsonOption } from "../options.ts";
 import { colours, note, print, printJson, table } from "../output.ts";
-import { clock, elapsed, oneLine, runState, total } from "./phrases.ts";
+import { clock, elapsed, oneLine, runState } from "./phrases.ts";
 
 function row(run: RunSummary): string[] {
   const tasks = `${run.tasks.succeeded ?? 0}/${total(run.tasks)}`;

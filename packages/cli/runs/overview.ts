@@ -1,6 +1,7 @@
 import type { ClusterView, JobView, RunView } from "#core/api/views";
+import { counted, total } from "#core/counts";
 import { type Colours, table } from "../output.ts";
-import { type Counts, clock, counted, elapsed, oneLine, painted, runState, tally, total, why } from "./phrases.ts";
+import { type Counts, clock, elapsed, oneLine, painted, runState, tally, why } from "./phrases.ts";
 
 /** When there is no room for every job, those that are shown come from the front of this list. */
 const byInterest = ["failed", "running", "publishing", "queued", "pending", "cancelled", "succeeded", "skipped"];

@@ -1,8 +1,8 @@
+import { counted } from "#core/counts";
 import { taskTotal } from "#core/plan";
 import type { JsonOption, WorkflowOptions } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { readWorkflow } from "../reading.ts";
-import { counted } from "./phrases.ts";
 
 export async function validate(file: string, options: WorkflowOptions & JsonOption): Promise<void> {
   const { plan, warnings } = await readWorkflow(file, options);
