@@ -2,13 +2,12 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { scratch } from "#test/support/muster";
 
-test("init writes a workflow that is valid, and never replaces a file", async () => {
+test("init writes a workflow that runs, and never replaces a file", async () => {
   const s = scratch({ "mine.yaml": "mine" });
   expect(await s.json(["init", "my study"])).toEqual({ file: "my study/workflow.yaml" });
-  expect(await s.run(["validate", "my study/workflow.yaml"])).toMatchObject({
-    code: 0,
-    stderr: expect.not.stringContaining("warning"),
-  });
+  const { code, stderr, json } = await s.run(["run", "my study/workflow.yaml", "-i", "offset=1", "--json"]);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.not.stringContaining("warning") });
+  expect(s.read(json.clusters.local.workdir, "total.txt")).toBe("54\n");
   expect(await s.run(["init", "mine.yaml"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("exists already"),

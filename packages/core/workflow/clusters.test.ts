@@ -45,7 +45,7 @@ describe("a clusters file", () => {
     "such as %j replaces a cluster whole",
     (text) => {
       expect(planOf(oneJob({}, { provision: {}, setup: "x" }), given(text)).clusters).toEqual({
-        c: { name: "c", scheduler: "slurm", periodSeconds: 30, cleanup: false, files: [] },
+        c: { name: "c", scheduler: "slurm", periodSeconds: 15, cleanup: false, files: [] },
       });
     },
   );
@@ -94,7 +94,7 @@ describe("--local", () => {
       { local },
     );
     expect(plan.clusters).toEqual({
-      local: { name: "local", scheduler: "shell", periodSeconds: 30, cleanup: false, files: ["f"] },
+      local: { name: "local", scheduler: "shell", periodSeconds: 15, cleanup: false, files: ["f"] },
     });
     expect(plan.jobs.map(({ cluster, modules, resources }) => [cluster, modules, resources])).toEqual([
       ["local", [], { cpus: 4, memoryMiB: 8192, timeSeconds: 3600 }],
@@ -108,6 +108,11 @@ describe("--local", () => {
   test("leaves alone a cluster that is this machine already", () => {
     const workflow = oneJob({ resources: { cpus: 2 } }, { setup: "source venv", base_dir: "/data" });
     expect(compiled(workflow, { local })).toEqual(compiled(workflow));
+  });
+
+  test("lets more members than CPUs take turns", () => {
+    const roles = { worker: { run: "x", count: 8, resources: { cpus: 2 } } };
+    expect(planOf(oneJob({ roles }), { local }).jobs[0].body.roles[0].resources).toEqual({});
   });
 
   test("shares the machine between the members of roles", () => {

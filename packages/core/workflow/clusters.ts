@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Cluster, Provision, Resources } from "../plan.ts";
-import { plainName } from "./names.ts";
+import { clusterName } from "./names.ts";
 import { suggestion } from "./problems.ts";
 import type { Place } from "./reading/place.ts";
 import { defined, resourcesOf, split } from "./resources.ts";
@@ -14,7 +14,7 @@ export interface Site {
 export const plainCluster = (name: string): Cluster => ({
   name,
   scheduler: "shell",
-  periodSeconds: 30,
+  periodSeconds: 15,
   cleanup: false,
   files: [],
 });
@@ -45,7 +45,7 @@ function replacements(file: Place, declared: string[]): [string, Place][] {
 }
 
 function readCluster(name: string, place: Place): Site {
-  place.refuseKey(plainName(name));
+  place.refuseKey(clusterName(name));
   const fields = place.read(ClusterFields);
   checkCombinations(fields, place);
   const defaults = resourcesOf(fields.defaults);

@@ -46,7 +46,7 @@ test("the smallest workflow runs on this machine, under its file's name", () => 
   ).toMatchObject({
     plan: {
       name: "Premiere-etude",
-      clusters: { local: { scheduler: "shell", periodSeconds: 30 } },
+      clusters: { local: { scheduler: "shell", periodSeconds: 15 } },
       jobs: [{ name: "hello", cluster: "local", body: { run: "echo hello" }, taskCount: 1 }],
     },
     warnings: [],

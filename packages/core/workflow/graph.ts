@@ -41,21 +41,21 @@ const isHandler = ({ fields }: Vertex) => (fields.when ?? "success") !== "succes
 
 /** A `when: failure` or `when: always` job that names no needs waits for every ordinary job that does not wait for it. */
 function linkHandlers(jobs: Vertex[]): void {
-  const dependants = new Map(jobs.map((job): [Vertex, Vertex[]] => [job, []]));
-  for (const job of jobs) for (const need of job.needs) dependants.get(need)?.push(job);
   const ordinary = jobs.filter((job) => !isHandler(job));
-  let total = jobs.reduce((sum, job) => sum + job.needs.size, 0);
+  const handlers = new Set(jobs.filter((job) => isHandler(job) && job.needs.size === 0));
+  const dependants = new Map(jobs.map((job): [Vertex, Vertex[]] => [job, []]));
+  let total = 0;
   for (const job of jobs) {
-    if (isHandler(job) && job.needs.size === 0) {
-      const downstream = new Set([job]);
-      for (const reached of downstream) for (const next of dependants.get(reached) ?? []) downstream.add(next);
-      job.needs = new Set(ordinary.filter((other) => !downstream.has(other)));
-      for (const need of job.needs) dependants.get(need)?.push(job);
-      total += job.needs.size;
-    }
-    if (total > limits.needs) {
+    for (const need of job.needs) dependants.get(need)?.push(job);
+    total += handlers.has(job) ? ordinary.length : job.needs.size;
+    if (total > limits.needs)
       job.place.stop(`the jobs have more needs in all than the limit of ${figure(limits.needs)}.`);
-    }
+  }
+  for (const handler of handlers) {
+    const downstream = new Set([handler]);
+    for (const reached of downstream) for (const next of dependants.get(reached) ?? []) downstream.add(next);
+    handler.needs = new Set(ordinary.filter((other) => !downstream.has(other)));
+    for (const need of handler.needs) dependants.get(need)?.push(handler);
   }
 }
 

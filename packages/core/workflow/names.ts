@@ -18,6 +18,9 @@ export const plainName: NameRule = (name) => {
   return `${quoted(name)} cannot be a name. Use up to 100 letters, digits, "_", "-" and ".", and start with a letter or digit.`;
 };
 
+export const clusterName: NameRule = (name) =>
+  name.length > 60 ? "a cluster's name has at most 60 characters." : plainName(name);
+
 /** Roles and port labels, which become part of variables' names. */
 export const identifier: NameRule = (name) => {
   if (/^[A-Za-z_]\w*$/.test(name)) return plainName(name);

@@ -55,7 +55,9 @@ function fitted(job: Job, machine: Machine, note: (change: string) => void): Job
       gpus: share("gpus", resources),
       memoryMiB: share("memoryMiB", resources) || 1,
     };
-    return { ...role, resources: capped(resources, part, note) };
+    const fit = capped(resources, part, note);
+    // Members that name no CPUs take turns on them.
+    return { ...role, resources: share("cpus", resources) > 0 ? fit : defined({ ...fit, cpus: undefined }) };
   });
   return { ...job, modules: [], resources: limit, body: { roles: shared } };
 }

@@ -41,7 +41,7 @@ export const ClusterFields = map({
     "Starts the name of each job in the queue",
   ),
   monitor: map({
-    period: time.describe("The least time between two queries of the scheduler. Default: 30s"),
+    period: time.describe("The least time between two queries of the scheduler. Default: 15s"),
     prometheus: webUrl.describe("Read job states from this Prometheus in place of the scheduler"),
   })
     .partial()

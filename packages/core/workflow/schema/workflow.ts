@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { plainName, valueName } from "../names.ts";
+import { clusterName, plainName, valueName } from "../names.ts";
 import { ClusterFields } from "./cluster.ts";
 import { choice, line, list, map, named, secret, text, webUrl } from "./fields.ts";
 import { EnvFields, FileFields, JobFields } from "./job.ts";
@@ -33,7 +33,7 @@ export function jsonSchema(): object {
     inputs: named(valueName, z.union([text, InputFields, z.null()]))
       .optional()
       .describe("Values to set with -i"),
-    clusters: named(plainName, ClusterFields.nullable()).optional().describe("Where jobs run. Default: this machine"),
+    clusters: named(clusterName, ClusterFields.nullable()).optional().describe("Where jobs run. Default: this machine"),
     jobs: named(plainName, JobFields).describe("What to run, by name"),
   });
   return {
