@@ -62,7 +62,7 @@ export function localFiles(plan: Plan, root: string): Entry[] {
 
 /** Writes the archive, and gives the digest of each file as it went in. */
 async function pack(entries: Entry[], root: string, file: string): Promise<Upload["digests"]> {
-  const archive = (await import("tar-stream")).pack();
+  const archive = (await import("tar-stream")).default.pack();
   const digests = new Map<string, string>();
   const fill = async () => {
     for (const [name, stats] of entries) {
