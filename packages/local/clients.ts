@@ -27,11 +27,21 @@ export interface Network {
   onFailure(error: unknown): void;
 }
 
+/** Nothing would check a signature, so in place of signing a request is marked with the service that it is for. */
+class ServiceNoter {
+  readonly sign: (request: object) => Promise<object>;
+
+  constructor({ service }: { service: string }) {
+    this.sign = async (request) => ({ ...request, service });
+  }
+}
+
 /** Stated in full, so that nothing is looked up in the user's AWS files or environment. */
 const fixed = {
   region,
   endpoint,
   credentials: { accessKeyId: "local", secretAccessKey: "local" },
+  signerConstructor: ServiceNoter,
   forcePathStyle: true,
   defaultsMode: "legacy",
   retryMode: "standard",
@@ -51,9 +61,8 @@ const fixed = {
 /** For SDK clients that reach the stand-ins. Once `signal` aborts, their calls have no effect and never return. */
 export function clientConfig(network: Network, caller: string, signal: AbortSignal): object {
   const never = () => new Promise<never>(() => {});
-  const handle = async (request: WireRequest) => {
+  const handle = async ({ service, ...request }: WireRequest & { service: string }) => {
     if (signal.aborted) return never();
-    const service = /Credential=[^,]*\/([^/]+)\/aws4_request/.exec(request.headers.authorization ?? "")?.[1] ?? "";
     const { status, headers = {}, body = "" } = await answer(network, caller, service, request);
     if (signal.aborted) return never();
     const bytes = typeof body === "string" ? Buffer.from(request.method === "HEAD" ? "" : body) : body;

@@ -19,7 +19,8 @@ export const logPath = () => join(home(), "stack.log");
 export const buildOf = (entry: string) => digest(readFileSync(entry, "utf8"));
 
 /** LevelDB gives the system's words but not its code. */
-export const isDiskFull = (error: unknown) => /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(String(error));
+export const isDiskFull = (error: unknown) =>
+  /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(`${error} ${Object(error).cause}`);
 
 export const diskFullMessage = (folder: string) =>
   `The disk that holds ${folder} is full, or over quota. Free some space; runs then go on from where they were.`;
