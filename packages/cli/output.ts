@@ -39,7 +39,11 @@ export function printable(text: string): string {
     .replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 }
 
+export function widthOf(text: string): number {
+  return stripVTControlCharacters(text).length;
+}
+
 /** Lines up columns. Cells may be coloured. */
 export function table(rows: string[][]): string {
-  return textTable(rows, { stringLength: (cell) => stripVTControlCharacters(cell).length });
+  return textTable(rows, { stringLength: widthOf });
 }

@@ -1,7 +1,8 @@
 import type { ClusterView, JobView, RunView } from "#core/api/views";
-import { counted, total } from "#core/counts";
-import { type Colours, table } from "../output.ts";
-import { type Counts, clock, elapsed, oneLine, painted, runState, tally, why } from "./phrases.ts";
+import { type Counts, counted, total } from "#core/counts";
+import { at } from "#core/plan";
+import { type Colours, table, widthOf } from "../output.ts";
+import { clock, elapsed, oneLine, painted, runState, tally, why } from "./phrases.ts";
 
 /** When there is no room for every job, those that are shown come from the front of this list. */
 const byInterest = ["failed", "running", "publishing", "queued", "pending", "cancelled", "succeeded", "skipped"];
@@ -25,31 +26,38 @@ export function taskFraction({ tasks }: JobView): string {
 /** What a job's tasks are doing, where that is more than its state says, and why. */
 export function jobDetail(job: JobView): string {
   const { succeeded, pending, ...others } = job.tasks;
-  return [
-    job.tasks[job.state === "publishing" ? "succeeded" : job.state] === total(job.tasks) ? "" : tally(others),
-    why(job),
-  ]
-    .filter(Boolean)
-    .join("; ");
+  const isMixed = Object.values(job.tasks).filter(Boolean).length > 1;
+  return [isMixed && tally(others), why(job)].filter(Boolean).join("; ");
 }
 
-/** A line for each job, in the workflow's order, within `room` lines. */
-export function jobLines(run: RunView, colours: Colours, room: number): string[] {
-  const jobs = Object.entries(run.jobs);
-  const ranked = jobs.toSorted(([, a], [, b]) => byInterest.indexOf(a.state) - byInterest.indexOf(b.state));
-  const hidden = new Set(jobs.length > room ? ranked.slice(room - 1) : []);
-  const rows = jobs
-    .filter((entry) => !hidden.has(entry))
-    .map(([name, job]) => [
-      `  ${oneLine(name)}`,
-      painted(job.state, colours),
-      taskFraction(job),
-      elapsed(job.startedAt, job.endedAt),
-      jobDetail(job),
-    ]);
-  const used = rows.map((row) => row.filter((_, column) => rows.some((other) => other[column])));
-  const rest = `  and ${hidden.size} more: ${tally(countStates([...hidden].map(([, job]) => job)))}`;
-  return [...table(used).split("\n"), ...(hidden.size > 0 ? [colours.dim(rest)] : [])];
+function mostInteresting(jobs: JobView[], count: number): Set<JobView> {
+  return new Set(jobs.toSorted((a, b) => byInterest.indexOf(a.state) - byInterest.indexOf(b.state)).slice(0, count));
+}
+
+/** Up to `room` jobs, in the workflow's order. A detail that does not fit in `columns` gets a line of its own. */
+export function jobLines(run: RunView, colours: Colours, room: number, columns = Infinity): string[] {
+  const all = Object.values(run.jobs);
+  const chosen = mostInteresting(all, all.length > room ? room - 1 : room);
+  const shown = Object.entries(run.jobs).filter(([, job]) => chosen.has(job));
+  const rows = shown.map(([name, job]) => [
+    `  ${oneLine(name)}`,
+    painted(job.state, colours),
+    taskFraction(job),
+    elapsed(job.startedAt, job.endedAt),
+  ]);
+  const isUsed = [0, 1, 2, 3].map((column) => rows.some((row) => row[column]));
+  const heads = table(rows.map((row) => row.filter((_, column) => isUsed[column]))).split("\n");
+  const width = Math.max(...heads.map(widthOf));
+  const lines = shown.flatMap(([, job], index) => {
+    const [head, detail] = [at(heads, index), jobDetail(job)];
+    if (!detail) return head;
+    if (width + 2 + detail.length > columns) return [head, `    ${detail}`];
+    return `${head}${" ".repeat(width - widthOf(head))}  ${detail}`;
+  });
+  const hidden = all.filter((job) => !chosen.has(job));
+  return hidden.length > 0
+    ? [...lines, colours.dim(`  and ${hidden.length} more: ${tally(countStates(hidden))}`)]
+    : lines;
 }
 
 function nodesPhrase({ state, nodes, address }: ClusterView): string {

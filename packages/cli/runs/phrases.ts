@@ -1,10 +1,9 @@
 import prettyMilliseconds from "pretty-ms";
 import type { JobView, RunSummary, TaskView } from "#core/api/views";
+import type { Counts } from "#core/counts";
 import { type Colours, printable } from "../output.ts";
 
 type State = JobView["state"];
-
-export type Counts = Partial<Record<State, number>>;
 
 const hues = {
   succeeded: "green",
@@ -32,9 +31,8 @@ export function oneLine(text: string): string {
 
 /** Such as "2 succeeded, 1 running". */
 export function tally(counts: Counts): string {
-  const byState: Record<string, number> = counts;
   return Object.keys(hues)
-    .flatMap((state) => (byState[state] ? `${byState[state]} ${state}` : []))
+    .flatMap((state) => (counts[state] ? `${counts[state]} ${state}` : []))
     .join(", ");
 }
 
@@ -53,7 +51,7 @@ export function clock(time: string | number): string {
 }
 
 /** Why a job or task waits or failed. */
-export function why({ message, reason, exitCode, attempts }: JobView | TaskView): string {
-  const cause = message ?? (reason === "exit" ? `exit code ${exitCode}` : reason) ?? "";
+export function why({ state, message, reason, attempts }: JobView | TaskView): string {
+  const cause = message ?? (state === "failed" ? reason : undefined) ?? "";
   return oneLine(attempts > 1 ? `${cause} (attempt ${attempts})` : cause);
 }

@@ -23,7 +23,9 @@ async function picture(): Promise<Progress> {
     show(run) {
       const { rows, columns } = process.stderr;
       const clusters = clusterLines(run, noteColours);
-      const jobs = jobLines(run, noteColours, Math.max(2, rows - clusters.length - 3));
+      const room = Math.max(2, rows - clusters.length - 3);
+      const spread = jobLines(run, noteColours, room, columns);
+      const jobs = spread.length <= room ? spread : jobLines(run, noteColours, room);
       const lines = [headline(run, noteColours), ...jobs, ...clusters];
       logUpdateStderr(lines.map((line) => truncate(line, columns)).join("\n"));
     },

@@ -81,3 +81,12 @@ test("printable text holds no control character but line ends and tabs", () => {
   fc.assert(fc.property(fc.string({ unit: pieces }), holds), { seed: 1 });
   expect(printable("\x1b[31mé\x1b[0m\r\n\tb")).toBe("é\n\tb");
 });
+
+test("in a narrow window a job's detail moves to a line of its own", () => {
+  const jobs = { mesh: job("running"), solve: job("pending", { message: "Waiting for mesh." }) };
+  expect(jobLines(run({ jobs }), plain, 9, 30)).toEqual([
+    "  mesh   running",
+    "  solve  pending",
+    "    Waiting for mesh.",
+  ]);
+});

@@ -46,7 +46,7 @@ export function report(run: RunView, colours: Colours, all = false): string {
   const results = new Set(jobs.flatMap(([, job]) => job.published ?? []));
   const stopped = run.state === "failed" || run.state === "cancelled";
   const paragraphs = [
-    [headline(run, colours), ...jobLines(run, colours, limits.jobs)],
+    [headline(run, colours), ...jobLines(run, colours, limits.jobs, process.stdout.columns || Infinity)],
     [...(run.message ? [printable(run.message)] : []), ...clusterLines(run, colours)],
     ...failed.map(([name, job]) => failureLines(run, name, job, colours)),
     [
