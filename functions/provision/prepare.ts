@@ -1,4 +1,5 @@
-import { bootstrapScript, openScript } from "#schedulers/folder";
+import { shareCommand } from "#schedulers/fleet/scripts";
+import { bootstrapScript, locate, openScript } from "#schedulers/folder";
 import { onCluster } from "#schedulers/parts";
 import { call } from "#services/calls";
 import { loadRun } from "#services/runs";
@@ -12,8 +13,10 @@ export const handler = step(ChoreCall, async ({ input, token }, stage) => {
   const snapshot = await loadRun(stage, input.runId);
   const { cluster, state } = choreIn(snapshot, input.chore);
   const bootstrap = bootstrapScript(snapshot, cluster);
+  const share = state.defaultBaseDir && `${locate(snapshot, cluster)}\n${shareCommand(state.defaultBaseDir)}`;
   const script = [
     `${onCluster(openScript(snapshot, cluster))} </dev/null || exit`,
+    ...(share ? [`${onCluster(share)} || exit`] : []),
     ...(await stagingSteps(stage, snapshot, cluster)),
     ...(bootstrap ? ["echo bootstrapping", `${onCluster(bootstrap)} </dev/null`] : []),
   ].join("\n");

@@ -13,7 +13,7 @@ export const handler = step(ChoreCall, async ({ input, token }, stage) => {
   const { cluster, state } = choreIn(snapshot, input.chore);
   const revert = revertScript(snapshot, cluster);
   const neverReached = !state.workdir && (state.failure || cluster.provision);
-  if (!revert || neverReached) return resolveToken(stage, token);
+  if (!revert || neverReached || state.fleet?.headLost) return resolveToken(stage, token);
   const site = state.site ?? (await siteOf(stage, cluster));
   const script = `${onCluster(revert)} </dev/null`;
   await call(stage, token, { site, script, environments: [snapshot.run.environment] }, 3600);

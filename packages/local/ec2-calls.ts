@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
-import { capacityByName } from "#core/fleet/instance-types";
+import { sizeByName } from "#core/fleet/instance-types";
 import type { LocalNode, LocalNodes } from "./ec2-nodes.ts";
 import { ServiceError } from "./wire.ts";
 
@@ -26,7 +26,7 @@ const Page = z.object({ MaxResults: z.coerce.number().min(5).max(1000), NextToke
 const Launch = z.object({
   ClientToken: z.string().regex(/^\p{ASCII}{1,64}$/u),
   MaxCount: z.coerce.number().min(1).max(1000),
-  InstanceType: z.string().refine(capacityByName, "No such instance type"),
+  InstanceType: z.string().refine(sizeByName, "No such instance type"),
   NetworkInterface: z.tuple([z.object({ SubnetId: z.string().startsWith("subnet-") })]),
   InstanceMarketOptions: z.object({ MarketType: z.literal("spot") }).optional(),
   Placement: z.object({ GroupName: z.string() }).optional(),
@@ -85,7 +85,7 @@ function runInstances(input: unknown, { nodes }: Region): LocalNode[] {
 }
 
 function describeType(instanceType: string) {
-  const size = capacityByName(instanceType);
+  const size = sizeByName(instanceType);
   if (!size) throw new ServiceError("InvalidInstanceType", `The instance type ${instanceType} does not exist`);
   const gpuInfo = { gpus: list([{ count: size.gpus }]) };
   return { instanceType, vCpuInfo: { defaultVCpus: size.cpus }, memoryInfo: { sizeInMiB: size.memoryMiB }, gpuInfo };

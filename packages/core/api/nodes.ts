@@ -10,6 +10,7 @@ export const NodeView = z.object({
   type: z.string(),
   spot: z.boolean(),
   zone: z.string(),
+  subnet: z.string(),
   address: z.string(),
   hostname: z.string(),
   launchedAt: z.iso.datetime(),
@@ -22,6 +23,6 @@ export const getNodes = {
   method: "GET",
   path: "/nodes",
   summary: "List the provisioned nodes that are not known to be terminated",
-  request: z.strictObject({}),
+  request: z.strictObject({ node: z.string().optional().describe("Only the nodes with this name or instance id") }),
   response: z.object({ nodes: z.array(NodeView) }),
 } satisfies Route;

@@ -1,10 +1,5 @@
+import type { Size } from "../allocator.ts";
 import type { Provision } from "../plan.ts";
-
-export interface Capacity {
-  cpus: number;
-  memoryMiB: number;
-  gpus: number;
-}
 
 const defaultTypes = ["m7i.xlarge", "m6i.xlarge"];
 
@@ -23,8 +18,8 @@ export function headTakesTasks({ headInstanceType, count }: Provision): boolean 
 }
 
 /** What a node has for certain, whichever of these types it turns out to be. */
-export function leastOf(capacities: Capacity[]): Capacity {
-  const least = (key: keyof Capacity) => Math.min(...capacities.map((capacity) => capacity[key]));
+export function leastOf(sizes: Size[]): Size {
+  const least = (key: keyof Size) => Math.min(...sizes.map((size) => size[key]));
   return { cpus: least("cpus"), memoryMiB: least("memoryMiB"), gpus: least("gpus") };
 }
 
@@ -39,7 +34,7 @@ function gpusOf(family: string, cpus: number): number {
 }
 
 /** An estimate by EC2's naming rules, for where EC2 cannot be asked. Undefined if `type` is no such name. */
-export function capacityByName(type: string): Capacity | undefined {
+export function sizeByName(type: string): Size | undefined {
   const [, family = "", size = ""] = /^([a-z]+)[\w-]*\.(?:metal-)?(\w+)$/.exec(type) ?? [];
   const multiple = /^(\d*)xl(?:arge)?$/.exec(size);
   const cpus = multiple ? 4 * Number(multiple[1] || 1) : smallSizes[size];
