@@ -76,9 +76,8 @@ function destinations(credentials: Field): string[] {
       secret.warn(`is not copied. Muster uses your own ssh: add a key for ${host} to ssh-agent or ~/.ssh/config.`);
     }
   }
-  const loginShell = credentials.get("login_shell", "ssh_login_shell");
-  if (loginShell.flag())
-    loginShell.warn("is left out. If jobs need your profile, add `source ~/.bash_profile` to the cluster's setup.");
+  // Muster always starts a login shell.
+  credentials.accept("login_shell", "ssh_login_shell");
   credentials.warnOfRest();
   const destination = `${user ? `${user}@` : ""}${host.includes(":") ? `[${host}]` : host}${port === 22 ? "" : `:${port}`}`;
   return [destination, ...(tunnel.given && !tunnel.origin.faults ? destinations(tunnel) : [])];

@@ -23,7 +23,11 @@ export function placementOf(job: Field, shmMiB: number | undefined) {
 
 /** One CPU is the default, and members that name none may share the CPUs of a small machine. */
 export function resourcesOf(cpus: number, gpus: number, memoryMiB: number | undefined) {
-  return { cpus: cpus > 1 ? cpus : undefined, gpus: gpus || undefined, memory: memoryMiB ? formatSize(memoryMiB) : undefined };
+  return {
+    cpus: cpus > 1 ? cpus : undefined,
+    gpus: gpus || undefined,
+    memory: memoryMiB ? formatSize(memoryMiB) : undefined,
+  };
 }
 
 /** OpenPAI copied the code from HDFS into the working folder, under the last part of its path. */
