@@ -46,7 +46,12 @@ export function explain(snapshot: Snapshot, job: Job, task: Task): string | unde
   if (task.state === "queued") {
     const batch = at(run.clusters, job.cluster).batches[task.batch ?? 0];
     if (batch?.trouble) return `Sending it failed, and will be tried again: ${batch.trouble}`;
-    return batch?.kind === "array" ? batch.waits : undefined;
+    if (batch?.kind === "array") return batch.waits;
+    return whyPending(
+      snapshot,
+      job,
+      upstream((need) => !hasEnded(need)),
+    );
   }
   if (task.state === "skipped") {
     if (job.when === "failure") return "Nothing that it needs has failed.";

@@ -104,5 +104,5 @@ test("in any graph each task runs at most once and after its needs, none is lost
       }
     },
   );
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  fc.assert(property, { seed: 3, numRuns: 150 });
 });

@@ -3,11 +3,13 @@
 
 # An open connection of the user's is used if their config names one. Otherwise Muster keeps its own for a minute.
 share_connection() {
-  local sockets=/tmp/muster-ssh-$UID
+  local sockets=/tmp/muster-ssh-$UID route
   [[ $(ssh -G "${hop[@]}" 2>/dev/null) != *$'\ncontrolpath '* ]] || return 0
   mkdir -m 700 "$sockets" 2>/dev/null
   [[ -O $sockets && ! -L $sockets ]] || return 0
-  hop=(-o ControlMaster=auto -o ControlPersist=60 -o "ControlPath=$sockets/%C" "${hop[@]}")
+  # %C leaves out jump hosts, and names such as login1 repeat behind different ones.
+  route=$(cksum <<<"${hop[*]}")
+  hop=(-o ControlMaster=auto -o ControlPersist=60 -o "ControlPath=$sockets/%C-${route%% *}" "${hop[@]}")
 }
 
 # Login scripts print banners. All before the marker is dropped.
