@@ -1,4 +1,5 @@
 import type { Route } from "#core/api/route";
+import type { Permission } from "./permissions.ts";
 
 /** A function is named by its file under `functions/`, such as `run/submit`. */
 export type FunctionName = `${string}/${string}`;
@@ -6,6 +7,8 @@ export type FunctionName = `${string}/${string}`;
 export type MachineName = "run" | "provision" | "monitor" | "publish" | "teardown";
 
 export interface FunctionSpec {
+  /** All that its role allows. permissions.test.ts holds this to the calls that its code can make. */
+  may: Permission[];
   /** Default: 60. */
   timeoutSeconds?: number;
   /** Default: 1024. */

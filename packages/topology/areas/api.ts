@@ -6,12 +6,12 @@ const quick = { timeoutSeconds: 29 };
 
 export const api: Area = {
   functions: {
-    "api/start-run": { ...quick, memoryMiB: 2048 },
-    "api/list-runs": quick,
-    "api/read-run": { ...quick, memoryMiB: 2048 },
-    "api/list-tasks": { ...quick, memoryMiB: 2048 },
-    "api/cancel-run": quick,
-    "api/sign-upload": quick,
+    "api/start-run": { ...quick, memoryMiB: 2048, may: ["startRun"] },
+    "api/list-runs": { ...quick, may: ["dynamodb:Query"] },
+    "api/read-run": { ...quick, memoryMiB: 2048, may: ["loadRun", "dynamodb:Query"] },
+    "api/list-tasks": { ...quick, memoryMiB: 2048, may: ["loadRun", "dynamodb:Query"] },
+    "api/cancel-run": { ...quick, may: ["changeRun", "dynamodb:Query"] },
+    "api/sign-upload": { ...quick, may: ["s3:PutObject uploads/"] },
   },
   routes: [
     { route: postRun, function: "api/start-run" },

@@ -2,18 +2,31 @@ import type { Area } from "../types.ts";
 
 export const engine: Area = {
   functions: {
-    "run/plan": { timeoutSeconds: 120, memoryMiB: 2048 },
-    "run/submit": { timeoutSeconds: 300, memoryMiB: 2048 },
-    "run/await": {},
-    "run/hand-over": {},
-    "run/aborted": {},
-    "provision/prepare": {},
-    "provision/open": {},
-    "monitor/poll": { timeoutSeconds: 300, memoryMiB: 2048 },
-    "monitor/watch": {},
-    "monitor/tick": { timeoutSeconds: 300 },
-    "teardown/revert": {},
-    "teardown/close": {},
+    "run/plan": { timeoutSeconds: 120, memoryMiB: 2048, may: ["startRun"] },
+    "run/submit": {
+      timeoutSeconds: 300,
+      memoryMiB: 2048,
+      may: ["changeRun", "sendCommand", "states:StartExecution", "events:PutEvents"],
+    },
+    "run/await": { may: ["dynamodb:UpdateItem", "states:SendTaskSuccess"] },
+    "run/hand-over": { may: ["changeRun", "states:StartExecution"] },
+    "run/aborted": { may: ["changeRun", "states:StartExecution"] },
+    "provision/prepare": { may: ["loadRun", "siteOf", "call", "s3:GetObject uploads/"] },
+    "provision/open": { may: ["joinWatch", "readCommand", "siteOf"] },
+    "monitor/poll": { timeoutSeconds: 300, memoryMiB: 2048, may: ["changeRun", "readCommand"] },
+    "monitor/watch": { may: ["joinWatch"] },
+    "monitor/tick": {
+      timeoutSeconds: 300,
+      may: [
+        "joinWatch",
+        "dynamodb:Query",
+        "ssm:GetCommandInvocation",
+        "states:StartExecution",
+        "states:DescribeExecution",
+      ],
+    },
+    "teardown/revert": { may: ["loadRun", "siteOf", "call", "states:SendTaskSuccess"] },
+    "teardown/close": { may: ["changeRun", "readCommand", "leaveWatch"] },
   },
   rules: [
     {

@@ -3,13 +3,56 @@ import type { Area } from "../types.ts";
 
 export const fleet: Area = {
   functions: {
-    "provision/launch": { timeoutSeconds: 300 },
-    "provision/register": { timeoutSeconds: 120 },
-    "provision/configure": {},
-    "teardown/terminate": { timeoutSeconds: 120 },
-    "fleet/event": {},
-    "fleet/sweep": { timeoutSeconds: 300 },
-    "fleet/nodes": {},
+    "provision/launch": {
+      timeoutSeconds: 300,
+      may: [
+        "changeRun",
+        "moveNodes",
+        "ec2:RunInstances",
+        "ec2:CreatePlacementGroup",
+        "ec2:DescribeInstances",
+        "ec2:DescribeInstanceTypes",
+        "ec2:DescribeImages",
+      ],
+    },
+    "provision/register": {
+      timeoutSeconds: 120,
+      may: [
+        "changeRun",
+        "moveNodes",
+        "readCommand",
+        "ec2:TerminateInstances",
+        "ec2:GetConsoleOutput",
+        "ssm:DescribeInstanceInformation",
+        "s3:PutObject runs/",
+      ],
+    },
+    "provision/configure": { may: ["loadRun", "call", "dynamodb:Query", "states:SendTaskSuccess"] },
+    "teardown/terminate": {
+      timeoutSeconds: 120,
+      may: [
+        "changeRun",
+        "moveNodes",
+        "leaveWatch",
+        "ec2:DescribeInstances",
+        "ec2:TerminateInstances",
+        "ec2:DeletePlacementGroup",
+      ],
+    },
+    "fleet/event": { may: ["changeRun", "dynamodb:Query"] },
+    "fleet/sweep": {
+      timeoutSeconds: 300,
+      may: [
+        "changeRun",
+        "moveNodes",
+        "ec2:DescribeInstances",
+        "ec2:DescribeInstanceStatus",
+        "ec2:DescribePlacementGroups",
+        "ec2:TerminateInstances",
+        "ec2:DeletePlacementGroup",
+      ],
+    },
+    "fleet/nodes": { may: ["dynamodb:Query"] },
   },
   routes: [{ route: getNodes, function: "fleet/nodes" }],
   rules: [
