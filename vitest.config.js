@@ -23,6 +23,7 @@ export default defineConfig({
       suite("deploy", { testTimeout: 600_000, hookTimeout: 600_000 }),
       suite("faults", { testTimeout: 600_000 }),
       suite("web"),
+      suite("bench", { include: ["test/bench/*.bench.ts"], testTimeout: 3_600_000, hookTimeout: 600_000 }),
       suite("package", { testTimeout: 600_000 }),
     ],
   },
