@@ -1,0 +1,57 @@
+import { afterAll, expect, test } from "vitest";
+import { Scratch } from "#test/support/muster";
+import { open, serve, textOf } from "./browser.ts";
+
+const folder = new Scratch();
+afterAll(() => folder.dispose());
+
+/** The run's `solve` job goes on until `finish` is called. */
+async function startHeld(name: string) {
+  folder.write({
+    [`${name}.yaml`]: `
+jobs:
+  solve:
+    run: |
+      echo "<b>attempt</b> in $PWD"; echo careful >&2
+      until [ -e ${folder.path(name)} ]; do sleep 0.1; done
+      printf hello > lift.csv
+`,
+  });
+  const { id } = await folder.json(["run", `${name}.yaml`, "--detach"]);
+  return { id, finish: () => folder.write({ [name]: "" }) };
+}
+
+test("a new run appears in the list, and its page follows it to its end", async () => {
+  const { page, region } = await open((await serve(folder)).url);
+  await textOf(page.getByRole("main")).toContain("No runs yet");
+  const { finish } = await startHeld("followed");
+  await page.getByRole("link", { name: "followed" }).click();
+  await textOf(region("Job solve")).toMatch(/^solve\s+running/);
+  finish();
+  await textOf(page.locator(".title")).toMatch(/^followed\s+succeeded/);
+  await textOf(region("Job solve")).toContain("Exit code\n0");
+  expect(await page.title()).toBe("followed: succeeded · Muster");
+});
+
+test("a run is cancelled only after a confirmation", async () => {
+  const { id } = await startHeld("stopped");
+  const { page, region, press } = await open((await serve(folder, id)).url);
+  await textOf(region("Job solve")).toMatch(/^solve\s+running/);
+  await press("Cancel…");
+  await page.keyboard.press("Enter");
+  expect(await folder.json(["status", id])).toMatchObject({ state: "running", stopping: false });
+  await press("Cancel…");
+  await press("Cancel run");
+  await textOf(page.locator(".title")).toMatch(/^stopped\s+cancelled/);
+});
+
+test("when muster ui ends, the page says so and keeps what it showed", async () => {
+  const { id, finish } = await startHeld("left");
+  finish();
+  const { url, child } = await serve(folder, id);
+  const { page, region } = await open(url);
+  await region("Graph").waitFor();
+  child.kill();
+  await textOf(page.getByRole("alert")).toContain("Cannot reach muster ui");
+  await textOf(region("Graph")).toContain("solve");
+});
