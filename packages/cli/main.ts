@@ -8,6 +8,7 @@ import * as importing from "./importing/verbs.ts";
 import * as page from "./page/verbs.ts";
 import * as planning from "./planning/verbs.ts";
 import * as results from "./results/verbs.ts";
+import * as revisiting from "./revisiting/verbs.ts";
 import * as runs from "./runs/verbs.ts";
 import * as schedules from "./schedules/verbs.ts";
 
@@ -30,7 +31,8 @@ const program = new Command("muster")
   .addHelpText("after", afterword)
   .exitOverride();
 
-for (const area of [runs, results, planning, check, page, authoring, importing, schedules]) area.register(program);
+for (const area of [runs, revisiting, results, planning, check, page, authoring, importing, schedules])
+  area.register(program);
 
 // A reader that has seen enough, as `head` has, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import type { Submission } from "#core/api/submission";
 import { InputError } from "#core/errors";
 import { saveEnvironment } from "#local/launch";
@@ -12,4 +13,12 @@ export async function completeSubmission({ submission, plan, folder }: Reading):
   }
   const upload = await uploadFiles(plan, folder);
   return { ...submission, upload, environment: deployedApi() ? undefined : await saveEnvironment() };
+}
+
+/** Lets the local stack reach clusters as this shell would, with its SSH agent, until this process ends. */
+export async function lendEnvironment(): Promise<string | undefined> {
+  if (deployedApi()) return undefined;
+  const path = await saveEnvironment();
+  process.on("exit", () => rmSync(path, { force: true }));
+  return path;
 }

@@ -18,8 +18,8 @@ function transfer(url: string, message: () => Message): Promise<Readable> {
 }
 
 /** The bytes at a signed URL. */
-export function download(url: string): Promise<Readable> {
-  return transfer(url, () => ({ method: "GET" }));
+export function download(url: string, headers?: Message["headers"]): Promise<Readable> {
+  return transfer(url, () => ({ method: "GET", headers }));
 }
 
 /** Sends a file to a signed URL. S3 wants the length first. */

@@ -1,4 +1,4 @@
-import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
 import type { Stage } from "./stage.ts";
 
@@ -14,6 +14,14 @@ export async function putObject(stage: Stage, key: string, Body: string | Uint8A
 export async function getObject(stage: Stage, key: string, bucket = stage.settings.bucket): Promise<Buffer> {
   const { Body } = await stage.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key }));
   return Buffer.from((await Body?.transformToByteArray()) ?? []);
+}
+
+export async function deleteObject(stage: Stage, key: string): Promise<void> {
+  await stage.client(S3Client).send(new DeleteObjectCommand(objectIn(stage, key)));
+}
+
+export function signedDelete(stage: Stage, key: string): Promise<string> {
+  return getSignedUrl(stage.client(S3Client), new DeleteObjectCommand(objectIn(stage, key)), { expiresIn: 86_400 });
 }
 
 export function signedGet(stage: Stage, key: string, expiresIn = 900): Promise<string> {

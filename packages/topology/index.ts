@@ -3,10 +3,11 @@ import { check } from "./areas/check.ts";
 import { engine } from "./areas/engine.ts";
 import { fleet } from "./areas/fleet.ts";
 import { results } from "./areas/results.ts";
+import { revisiting } from "./areas/revisiting.ts";
 import { schedules } from "./areas/schedules.ts";
 import type { Area } from "./types.ts";
 
-const areas = [engine, api, fleet, results, check, schedules];
+const areas = [engine, api, fleet, results, revisiting, check, schedules];
 
 /** The whole stack, as SST deploys it and the local stack serves it. */
 export const topology: Required<Area> = {

@@ -7,7 +7,7 @@ import { RunSummary, RunView, TaskView } from "./views.ts";
 export const RunPath = z.strictObject({ id: z.string().min(1).describe("A run's id, or a unique prefix of it") });
 
 /** Numbers in a query arrive as text. */
-const Count = z.coerce.number<number>().int().nonnegative();
+export const Count = z.coerce.number<number>().int().nonnegative();
 
 export const postRun = {
   method: "POST",

@@ -2,6 +2,7 @@ import { at, type Cluster, jobOfTask } from "../plan.ts";
 import { failAttempt, takeBack } from "./attempts.ts";
 import { allocationNode, endBatch } from "./batches.ts";
 import { allocationMarginSeconds, sizeOf } from "./demands.ts";
+import { logPath } from "./logs.ts";
 import { reconcile } from "./reconcile.ts";
 import type { NodeRecord, Report, SubmitOutcome } from "./reports.ts";
 import type { Queued, Snapshot } from "./state.ts";
@@ -104,7 +105,7 @@ function apply(
     case "start": {
       const { node = record.host, position } = tasks.get(record.task);
       if (!isOwn(record.task) || tasks.get(record.task).startedAt) return;
-      const log = `.muster/${run.generation}/batches/${record.batch}/logs/${position}`;
+      const log = logPath(run.generation, record.batch, position);
       tasks.update(record.task, { state: "running", startedAt: record.at, node, log });
       return;
     }

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getLog, type LogPiece } from "#core/api/logs";
+import { redeem } from "#core/api/tickets";
+import { call } from "../client.ts";
+import { deployedApi, send, unreachable } from "../connection.ts";
+import { note } from "../output.ts";
+import { lendEnvironment } from "../submitting.ts";
+import { download } from "../transfer.ts";
+
+interface LogsOptions {
+  task?: number;
+  stderr?: boolean;
+  follow?: boolean;
+}
+
+async function printPiece({ url, range, release }: LogPiece): Promise<void> {
+  if (!url) return;
+  const bytes = await download(url, range ? { range } : {});
+  try {
+    for await (const chunk of bytes) if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
+  } catch (cause) {
+    throw unreachable(new URL(url), cause);
+  }
+  if (release) (await send(new URL(release), { method: "DELETE" })).resume();
+}
+
+/** Each look is a command on the cluster, so a quiet log is looked at less and less often. */
+function pauseMillis(quietMillis: number): number {
+  const [least, most] = deployedApi() ? [2000, 15_000] : [200, 3000];
+  return Math.min(most, Math.max(least, quietMillis / 10));
+}
+
+export async function logs(id: string, job: string, { task, stderr, follow }: LogsOptions): Promise<void> {
+  const stream = stderr ? "stderr" : "stdout";
+  const environment = await lendEnvironment();
+  const printed = new Map<string | undefined, number>();
+  let log: string | undefined;
+  let [heardAt, wanted] = [Date.now(), Infinity];
+  for (;;) {
+    const request = { id, job, task, stream, log, offset: printed.get(log), environment } as const;
+    const piece = await redeem<LogPiece>((ticket) => call(getLog, { ...request, ticket }));
+    await printPiece(piece);
+    if (piece.url) heardAt = Date.now();
+    log = piece.log;
+    printed.set(log, piece.next);
+
+    // A log may grow faster than it can be read.
+    if (!follow) wanted = Math.min(wanted, piece.size);
+    if (piece.next < Math.min(piece.size, wanted)) continue;
+    if (follow && piece.latest !== log) {
+      log = piece.latest;
+      if (log && piece.attempt > 1) note(`Attempt ${piece.attempt}:`);
+    } else if (follow && !piece.ended) await sleep(pauseMillis(Date.now() - heardAt));
+    else return log ? undefined : note(`${job} has no log, since it has not run.`);
+  }
+}

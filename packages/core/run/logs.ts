@@ -1,0 +1,38 @@
+import { InputError, NotFoundError } from "../errors.ts";
+import type { Job, Plan } from "../plan.ts";
+import { quoted, suggestion } from "../workflow/problems.ts";
+import type { Run, Snapshot } from "./state.ts";
+import { hasEnded, isLive, type Task } from "./tasks.ts";
+
+export function jobNamed({ jobs }: Plan, name: string): Job {
+  const job = jobs.find((job) => job.name === name);
+  if (job) return job;
+  const names = jobs.map((job) => job.name);
+  throw new NotFoundError(`This run has no job named ${quoted(name)}. ${suggestion(name, names)}`);
+}
+
+/** As in `Task.log`. */
+export const logPath = (...[generation, batch, position]: (number | undefined)[]) =>
+  `.muster/${generation}/batches/${batch}/logs/${position}`;
+
+/** A live task may have started long before the record of that is gathered. */
+function latestLog({ generation }: Run, task: Task): string | undefined {
+  const numbers = isLive(task) ? [generation, task.batch, task.position] : task.log?.match(/\d+/g);
+  return numbers?.join("-");
+}
+
+/** Which file a request for a log means, and whether it may still grow. */
+export function findLog({ plan, run, tasks }: Snapshot, asked: { job: string; task?: number; log?: string }) {
+  const job = jobNamed(plan, asked.job);
+  const { name, firstTask, taskCount } = job;
+  const range = taskCount === 1 ? "only task 0" : `tasks 0 to ${taskCount - 1}`;
+  if (asked.task === undefined && taskCount > 1) throw new InputError(`${name} has ${range}. Choose one with --task.`);
+  const { task: index = 0 } = asked;
+  if (index >= taskCount) throw new NotFoundError(`${name} has no task ${index}: it has ${range}.`);
+
+  const task = tasks.get(firstTask + index);
+  const latest = latestLog(run, task);
+  const { log = latest } = asked;
+  const path = log && logPath(...log.split("-").map(Number));
+  return { job, path, facts: { log, latest, attempt: task.attempt, ended: hasEnded(task) } };
+}
