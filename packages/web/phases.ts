@@ -6,7 +6,7 @@ export interface Span {
   to: number;
 }
 
-export type Timed = Pick<JobView, "state" | "queuedAt" | "startedAt" | "endedAt">;
+export type Timed = Pick<JobView, "state" | "readyAt" | "startedAt" | "endedAt">;
 
 export const length = (span?: Span) => (span ? span.to - span.from : 0);
 
@@ -16,9 +16,9 @@ export function between(from: string, to: string | undefined, now: number): Span
 }
 
 /** When a job or a task waited and when it ran. What has not ended lasts until `now`. */
-export function phases({ queuedAt, startedAt, endedAt }: Timed, now: number): { waiting?: Span; running?: Span } {
+export function phases({ readyAt, startedAt, endedAt }: Timed, now: number): { waiting?: Span; running?: Span } {
   return {
-    waiting: queuedAt ? between(queuedAt, startedAt ?? endedAt, now) : undefined,
+    waiting: readyAt ? between(readyAt, startedAt ?? endedAt, now) : undefined,
     running: startedAt ? between(startedAt, endedAt, now) : undefined,
   };
 }

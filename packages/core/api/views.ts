@@ -10,6 +10,7 @@ const outcome = {
   exitCode: z.int().optional(),
   message: z.string().optional().describe("Why it waits or why it failed, as a sentence"),
   attempts: z.int(),
+  readyAt: Time.optional().describe("When all that it needs had ended"),
   queuedAt: Time.optional(),
   startedAt: Time.optional(),
   endedAt: Time.optional(),

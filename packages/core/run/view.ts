@@ -2,6 +2,7 @@ import type { ClusterView, JobView, RunSummary, RunView, TaskView } from "../api
 import { at, type Job, jobOfTask, sweepValues } from "../plan.ts";
 import { awaitsPublish } from "./deliveries.ts";
 import { explain } from "./explain.ts";
+import { readiness } from "./readiness.ts";
 import type { Snapshot } from "./state.ts";
 import { hasEnded, type Task } from "./tasks.ts";
 
@@ -35,7 +36,7 @@ function jobState({ run }: Snapshot, job: Job, all: Task[], counts: JobView["tas
   return !run.simulated && all.some((task) => awaitsPublish(job, task)) ? "publishing" : "succeeded";
 }
 
-export function jobView(snapshot: Snapshot, job: Job): JobView {
+export function jobView(snapshot: Snapshot, job: Job, readyAt = readiness(snapshot)): JobView {
   const { plan, run, tasks } = snapshot;
   const all = Array.from({ length: job.taskCount }, (_, index) => tasks.get(job.firstTask + index));
   const counts = tasks.tally(job.firstTask, job.taskCount);
@@ -72,6 +73,7 @@ export function jobView(snapshot: Snapshot, job: Job): JobView {
     failedTask: failed,
     logTail: hasTail ? tail.text : undefined,
     published: run.published?.[job.name],
+    readyAt: isoIfAny(earliest(all.map((_, index) => readyAt(job, index)))),
     queuedAt: isoIfAny(earliest(all.map((one) => one.queuedAt))),
     startedAt: isoIfAny(earliest(all.map((one) => one.startedAt))),
     endedAt: all.every(hasEnded) ? isoIfAny(-earliest(all.map(({ endedAt }) => endedAt && -endedAt))) : undefined,
@@ -100,19 +102,21 @@ function clusterView({ plan, run }: Snapshot, name: string): ClusterView {
 
 export function runView(snapshot: Snapshot): RunView {
   const { plan, run } = snapshot;
+  const readyAt = readiness(snapshot);
   return {
     ...runSummary(snapshot),
     version: run.version,
     message: run.stop?.message,
     inputs: plan.inputs,
     clusters: Object.fromEntries(Object.keys(plan.clusters).map((name) => [name, clusterView(snapshot, name)])),
-    jobs: Object.fromEntries(plan.jobs.map((job) => [job.name, jobView(snapshot, job)])),
+    jobs: Object.fromEntries(plan.jobs.map((job) => [job.name, jobView(snapshot, job, readyAt)])),
   };
 }
 
 /** The tasks numbered from `from` up to, but without, `to`. */
 export function taskViews(snapshot: Snapshot, from: number, to: number): TaskView[] {
   const { plan, tasks } = snapshot;
+  const readyAt = readiness(snapshot);
   return Array.from({ length: Math.max(0, Math.min(to, tasks.count) - from) }, (_, n) => {
     const job = jobOfTask(plan, from + n);
     const task = tasks.get(from + n);
@@ -127,6 +131,7 @@ export function taskViews(snapshot: Snapshot, from: number, to: number): TaskVie
       message: task.reason || task.publishError ? explain(snapshot, job, task) : undefined,
       attempts: attemptsOf(task),
       node: task.node,
+      readyAt: isoIfAny(readyAt(job, index)),
       queuedAt: isoIfAny(task.queuedAt),
       startedAt: isoIfAny(task.startedAt),
       endedAt: isoIfAny(task.endedAt),

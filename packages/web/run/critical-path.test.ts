@@ -5,7 +5,7 @@ const time = (seconds) => (seconds === undefined ? undefined : new Date(seconds 
 const job = ([queued, started, ended], links = {}) => ({
   needs: [],
   ...links,
-  queuedAt: time(queued),
+  readyAt: time(queued),
   startedAt: time(started),
   endedAt: time(ended),
 });

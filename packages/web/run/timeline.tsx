@@ -83,5 +83,5 @@ export function Timeline({ run, selected, critical, scale }: Props) {
   );
 }
 
-/** Jobs that have not been queued come last. */
-const order = ({ queuedAt }: { queuedAt?: string }) => (queuedAt ? Date.parse(queuedAt) : Number.MAX_SAFE_INTEGER);
+/** Jobs that are not ready come last. */
+const order = ({ readyAt }: { readyAt?: string }) => (readyAt ? Date.parse(readyAt) : Number.MAX_SAFE_INTEGER);
