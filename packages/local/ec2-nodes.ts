@@ -90,7 +90,7 @@ export class LocalNodes {
       this.#host.instances.delete(node.id);
       if (node.state === "running") this.#change(node, { state: "shutting-down" });
     }
-    const off = promisify(execFile)("bash", [this.#script(), "off", ...due.map(({ id }) => this.#path(id))]);
+    const off = promisify(execFile)("bash", [this.#script(), "off", ...due.map(({ id }) => id)]);
     const [{ status }] = await Promise.allSettled([off]);
     for (const node of due) {
       this.#ending.delete(node);
