@@ -1,3 +1,4 @@
+import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import type { Route } from "#core/api/route";
 import { ConflictError, InputError, NotFoundError } from "#core/errors";
@@ -24,12 +25,17 @@ interface Caller {
   idempotencyKey?: string;
 }
 
-function bodyOf({ body, isBase64Encoded }: GatewayEvent): object {
+/** Lambda takes and gives 6 MB at most. With gzip, that is room for a large sweep table or graph. */
+const gzip = { worthBytes: 2 ** 20, mostBytes: 64 * 2 ** 20 };
+
+function bodyOf({ body, headers, isBase64Encoded }: GatewayEvent): object {
   if (!body) return {};
   try {
-    return z.looseObject({}).parse(JSON.parse(isBase64Encoded ? Buffer.from(body, "base64").toString() : body));
+    const sent = Buffer.from(body, isBase64Encoded ? "base64" : "utf8");
+    const bytes = headers["content-encoding"] === "gzip" ? gunzipSync(sent, { maxOutputLength: gzip.mostBytes }) : sent;
+    return z.looseObject({}).parse(JSON.parse(bytes.toString()));
   } catch {
-    throw new InputError("The request's body must be a JSON object.");
+    throw new InputError("The request's body must be a JSON object, of 64 MiB at most once unpacked.");
   }
 }
 
@@ -45,8 +51,13 @@ function statusOf(error: InputError): number {
   return error instanceof ConflictError ? 409 : 400;
 }
 
-function reply(statusCode: number, body: unknown) {
-  return { statusCode, headers: { "content-type": "application/json" }, body: JSON.stringify(body ?? null) };
+function reply(event: GatewayEvent, statusCode: number, value: unknown) {
+  const body = JSON.stringify(value ?? null);
+  const headers = { "content-type": "application/json" };
+  if (body.length < gzip.worthBytes || !event.headers["accept-encoding"]?.includes("gzip"))
+    return { statusCode, headers, body };
+  const packed = gzipSync(body, { level: 1 }).toString("base64");
+  return { statusCode, headers: { ...headers, "content-encoding": "gzip" }, body: packed, isBase64Encoded: true };
 }
 
 /** The handler of one API route. The user's mistakes become 4xx replies; any other error fails the function. */
@@ -63,10 +74,10 @@ export function route<Definition extends Route>(
     try {
       const request = requestOf<Definition["request"]>(definition.request, event);
       const response = await work(request, stage, { identity, idempotencyKey: event.headers["idempotency-key"] });
-      return reply(definition.status ?? 200, response);
+      return reply(event, definition.status ?? 200, response);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      return reply(statusOf(error), { message: error.message });
+      return reply(event, statusOf(error), { message: error.message });
     }
   });
 }

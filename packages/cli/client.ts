@@ -1,9 +1,10 @@
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
+import { gunzipSync, gzipSync } from "node:zlib";
 import pRetry from "p-retry";
 import type { z } from "zod";
 import type { Route } from "#core/api/route";
 import { ConflictError, InputError, NotFoundError } from "#core/errors";
-import { deployedApi, send, unreachable } from "./connection.ts";
+import { deployedApi, type Message, send, unreachable } from "./connection.ts";
 import { UnreachableError } from "./failure.ts";
 
 const errorsByStatus: Record<number, typeof InputError> = {
@@ -23,7 +24,7 @@ class RefusalError extends UnreachableError {
   }
 }
 
-function messageIn(body: string): string {
+function causeIn(body: string): string {
   try {
     return JSON.parse(body).message ?? body;
   } catch {
@@ -46,16 +47,25 @@ function encode({ method, path }: Route, request: Record<string, unknown>) {
   return { url };
 }
 
+/** API Gateway passes bytes on unharmed only under a binary type. */
+function messageFor({ method }: Route, body?: string, idempotencyKey?: string): Message {
+  const headers = { "accept-encoding": "gzip", ...(idempotencyKey && { "idempotency-key": idempotencyKey }) };
+  if (!body || body.length < 2 ** 20)
+    return { method, headers: { ...headers, "content-type": "application/json" }, body };
+  const packed = { "content-type": "application/octet-stream", "content-encoding": "gzip" };
+  return { method, headers: { ...headers, ...packed }, body: gzipSync(body) };
+}
+
 async function exchange(route: Route, request: Record<string, unknown>, idempotencyKey?: string) {
   const { url, body } = encode(route, request);
-  const headers = { "content-type": "application/json", ...(idempotencyKey && { "idempotency-key": idempotencyKey }) };
-  const message = { method: route.method, headers, body };
+  const message = messageFor(route, body, idempotencyKey);
   const response = await send(url, deployedApi() ? await (await import("./signing.ts")).sign(url, message) : message);
   const status = response.statusCode ?? 0;
-  const reply = await text(response).catch((cause) => Promise.reject(unreachable(url, cause)));
-  if (status >= 400 && errorsByStatus[status]) throw new errorsByStatus[status](messageIn(reply));
+  const bytes = await buffer(response).catch((cause) => Promise.reject(unreachable(url, cause)));
+  const reply = (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString();
+  if (status >= 400 && errorsByStatus[status]) throw new errorsByStatus[status](causeIn(reply));
   if (status >= 300 || !response.headers["content-type"]?.includes("json")) {
-    throw new RefusalError(status, messageIn(reply));
+    throw new RefusalError(status, causeIn(reply));
   }
   return JSON.parse(reply);
 }

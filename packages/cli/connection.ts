@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { InputError } from "#core/errors";
 import { connect, StackError } from "#local/launch";
 import { messageOf, UnreachableError } from "./failure.ts";
@@ -8,7 +8,7 @@ import { messageOf, UnreachableError } from "./failure.ts";
 export interface Message {
   method: string;
   headers?: Record<string, string>;
-  body?: string | Readable;
+  body?: string | Buffer | Readable;
 }
 
 /** API Gateway gives up after 30 s, so a longer silence is a dead connection. */
@@ -47,7 +47,7 @@ export async function send(url: URL, message: Message): Promise<IncomingMessage>
     const outgoing = await open(url, message);
     outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer in ${silenceMillis / 1000} s`)));
     outgoing.on("error", () => {}); // Once the reply has begun, its reader sees the error.
-    if (typeof message.body === "object") message.body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
+    if (message.body instanceof Readable) message.body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
     else outgoing.end(message.body);
     const [response] = await once(outgoing, "response");
     return response;

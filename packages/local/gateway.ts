@@ -10,7 +10,7 @@ export interface ApiRequest {
   /** The path and the query. */
   url: string;
   headers?: Record<string, string | string[] | undefined>;
-  body?: string;
+  body?: string | Buffer;
 }
 
 export interface ApiReply {
@@ -48,6 +48,7 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
     if (!match) return apiError(404, "Not Found");
     const parameters = Object.entries(match.pattern.exec(`${method} ${pathname}`)?.groups ?? {});
     const query = [...searchParams.keys()].map((name) => [name, searchParams.getAll(name).join(",")]);
+    const isBinary = Buffer.isBuffer(body) && headers["content-type"] === "application/octet-stream";
     const event = {
       version: "2.0",
       routeKey: match.routeKey,
@@ -66,8 +67,8 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
         http: { method, path: pathname },
         authorizer: { iam: { userArn: user } },
       },
-      body: body || undefined,
-      isBase64Encoded: false,
+      body: body?.toString(isBinary ? "base64" : "utf8") || undefined,
+      isBase64Encoded: isBinary,
     };
     const late = Promise.withResolvers<ApiReply>();
     const timer = setTimeout(late.resolve, timeoutMs, apiError(503, "Service Unavailable"));

@@ -49,5 +49,5 @@ async function serveApi(stack: Stack, request: IncomingMessage): Promise<WireRep
   }
   if (bytes > maxPayloadBytes) return tooLarge;
   const { method = "", url = "", headers } = request;
-  return stack.request({ method, url, headers, body: Buffer.concat(chunks).toString() });
+  return stack.request({ method, url, headers, body: Buffer.concat(chunks) });
 }
