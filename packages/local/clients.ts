@@ -54,6 +54,9 @@ const fixed = {
   authSchemePreference: [],
   sigv4aSigningRegionSet: [region],
   userAgentAppId: "muster",
+  defaultUserAgentProvider: async () => [],
+  disableClockSkewCorrection: true,
+  ignoreConfiguredEndpointUrls: true,
   requestChecksumCalculation: "WHEN_REQUIRED",
   responseChecksumValidation: "WHEN_REQUIRED",
 };
