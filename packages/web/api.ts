@@ -3,7 +3,7 @@ import type { Source } from "./source.ts";
 
 /** All that the live page may ask of `muster ui`. Each is a POST of JSON to `/api/<name>`. */
 export interface Calls {
-  runs(request: object): Promise<RunSummary[]>;
+  runs(request: { limit: number }): Promise<RunSummary[]>;
   /** Null while the run is still at the version `since`. */
   run(request: { id: string; since?: number }): Promise<RunView | null>;
   tasks(request: { id: string; job: string }): Promise<TaskView[]>;

@@ -19,7 +19,9 @@ export function Listing<Item>({ noun, items, pageSize, text, head, row }: Props<
   const [offset, setOffset] = useState(0);
   const matches = useMemo(() => {
     const words = filter.toLowerCase().match(/\S+/g) ?? [];
-    return items.filter((item) => words.every((word) => text(item).toLowerCase().includes(word)));
+    // `x=7` is a whole value, and does not find `x=73`.
+    const wanted = words.map((word) => (/.=./.test(word) ? ` ${word} ` : word));
+    return items.filter((item) => wanted.every((word) => ` ${text(item).toLowerCase()} `.includes(word)));
   }, [items, filter]);
   const first = offset < matches.length ? offset : 0;
   const last = Math.min(first + pageSize, matches.length);

@@ -8,8 +8,10 @@ import { between, length } from "./phases.ts";
 import { link } from "./place.ts";
 import { Progress, RunBadge } from "./states.tsx";
 
+const mostRuns = 200;
+
 export function RunList() {
-  const { value: runs, error } = useLoaded("runs", () => ask("runs", {}), { poll: true });
+  const { value: runs, error } = useLoaded("runs", () => ask("runs", { limit: mostRuns }), { poll: true });
   useEffect(() => {
     document.title = "Runs · Muster";
   }, []);
@@ -22,6 +24,7 @@ export function RunList() {
       )}
       <header class="title">
         <h1>Runs</h1>
+        {runs?.length === mostRuns && <span class="quiet">the latest {mostRuns}</span>}
       </header>
       {runs?.length === 0 && (
         <p>
@@ -51,7 +54,7 @@ export function RunList() {
                   <a class="named" href={link({ run: run.id })}>
                     <b>{run.name}</b>
                   </a>
-                  <code class="quiet">{run.id}</code>
+                  <code class="quiet whole">{run.id}</code>
                 </td>
                 <td>
                   <RunBadge run={run} />

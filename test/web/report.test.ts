@@ -11,13 +11,14 @@ inputs: { note: plain }
 clusters:
   burst: { provision: { count: 1 } }
 jobs:
-  mesh: { run: sleep 0.5 }
+  mesh: { needs: [check], run: sleep 0.5 }
   check: { run: "true" }
   solve:
-    needs: [mesh]
+    needs: [mesh, check]
     sweep: { mach: [0.30, 0.8], angle: [0, 2.50, 5] }
     run: |
       [ "$mach $angle" != "0.8 2.50" ] || { printf '\\033[31mdiverged\\033[0m %s\\n' "$note" >&2; exit 3; }
+  licence: { when: failure, needs: [check], run: "true" }
   summary: { needs: [solve], run: "true" }
 `,
 });
@@ -57,20 +58,20 @@ test("the timeline puts a job's wait before its running time, and narrows to the
   ];
   expect(waiting.x).toBeLessThanOrEqual(running.x);
   await region("Timeline").getByLabel("path only").check();
-  await expect.poll(() => region("Timeline").getByRole("link").allInnerTexts()).toEqual(["mesh", "solve"]);
+  await expect.poll(() => region("Timeline").getByRole("link").allInnerTexts()).toEqual(["check", "mesh", "solve"]);
 });
 
 test("a sweep is a grid of its values that opens at the failed task and follows the mouse", async () => {
   const { region } = await open(report);
   const job = region("Job solve");
-  await textOf(job.locator("article").first()).toMatch(/Task 4\s+failed.*mach\s+0\.8\s+angle\s+2\.50/s);
+  await textOf(job.locator("article").first()).toMatch(/Task 4\s+failed\s+mach=0\.8\s+angle=2\.50/);
   const grid = job.getByRole("slider");
   const [column, row] = [
     await grid.getByText("5", { exact: true }).boundingBox(),
     await grid.getByText("0.30").boundingBox(),
   ];
   await job.page().mouse.click(column.x + column.width / 2, row.y + row.height / 2);
-  await textOf(job.locator("article").first()).toMatch(/Task 2\s+succeeded.*mach\s+0\.30\s+angle\s+5/s);
+  await textOf(job.locator("article").first()).toMatch(/Task 2\s+succeeded\s+mach=0\.30\s+angle=5/);
 });
 
 test("jobs and tasks can be reached by keyboard alone, and a reload keeps the place", async () => {
@@ -90,7 +91,7 @@ test("jobs and tasks can be reached by keyboard alone, and a reload keeps the pl
 
 test("a provisioned cluster shows its nodes and node-hours", async () => {
   const { region } = await open(report);
-  await textOf(region("Clusters")).toMatch(/2 nodes · [\d.]+ node-hours/);
+  await textOf(region("Clusters")).toMatch(/2 nodes · <?[\d.]+ node-hours/);
   expect(await region("Clusters").locator("tbody tr").count()).toBe(2);
 });
 

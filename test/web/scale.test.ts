@@ -15,9 +15,9 @@ test("any of 10,000 tasks can be found on a live page of under 1,000 elements", 
 
   await region("Graph").getByRole("link", { name: "solve" }).click();
   await region("Job solve").getByRole("slider").press("End");
-  await textOf(region("Job solve").locator("article").first()).toMatch(/Task 9999\s.*x\s+99\s+y\s+99/s);
-  await page.getByLabel("Filter tasks").fill("x=73 y=41");
-  await expect.poll(() => region("Job solve").getByRole("link").allInnerTexts()).toEqual(["7341"]);
+  await textOf(region("Job solve").locator("article").first()).toMatch(/Task 9999\s.*x=99\s+y=99/s);
+  await page.getByLabel("Filter tasks").fill("x=7 y=4");
+  await expect.poll(() => region("Job solve").getByRole("link").allInnerTexts()).toEqual(["704"]);
   expect(await elementsOf(page)).toBeLessThan(1000);
 });
 

@@ -5,7 +5,7 @@ import { findTasks } from "../runs/find.ts";
 
 /** The page reaches the stack through these alone, so its token cannot start a workflow of the holder's own. */
 export const calls: { [Name in keyof Calls]: (request: unknown) => ReturnType<Calls[Name]> } = {
-  runs: async () => (await call(getRuns, { limit: 200 })).runs,
+  runs: async (request) => (await call(getRuns, getRuns.request.parse(request))).runs,
   run: (request) => call(pollRun, pollRun.request.parse(request)),
   tasks: (request) => {
     const { id, job } = getTasks.request.parse(request);

@@ -46,7 +46,7 @@ export function gridLayout(count: number, width: number, axes?: Axes) {
   }
   const [left, columns] = [widthOf(axes.down.labels), axes.across.labels.length];
   const labelWidth = widthOf(axes.across.labels);
-  const cellWidth = Math.min(Math.max(52, labelWidth), (width - left) / columns);
+  const cellWidth = Math.min(Math.max(72, labelWidth), (width - left) / columns);
   const cellHeight = Math.max(3, Math.min(24, Math.floor(400 / axes.down.labels.length)));
   const [columnStep, rowStep] = [Math.ceil(labelWidth / cellWidth), Math.ceil(lineHeight / cellHeight)];
   return { left, top: lineHeight + 2, columns, cellWidth, cellHeight, columnStep, rowStep };

@@ -1,12 +1,13 @@
 import { useMemo, useState } from "preact/hooks";
 import type { State } from "../states.tsx";
 import { type Axes, gridLayout, shortened } from "./grid-layout.ts";
-
 import { useWidth } from "./width.ts";
 
 interface Props {
   name: string;
-  cells: { state: State }[];
+  /** `weight`, from 0 to 1, is how strongly a success is coloured. */
+  cells: { state: State; weight?: number }[];
+  hint?: string;
   axes?: Axes;
   selected: number;
   describe(index: number): string;
@@ -14,7 +15,7 @@ interface Props {
 }
 
 /** A cell for each task or job. All the cells in a state are one SVG path, so 10,000 of them cost a few elements. */
-export function Grid({ name, cells, axes, selected, describe, onSelect }: Props) {
+export function Grid({ name, cells, hint, axes, selected, describe, onSelect }: Props) {
   const [frame, width] = useWidth();
   const [pointed, setPointed] = useState<number>();
   const layout = useMemo(() => gridLayout(cells.length, width, axes), [cells.length, width, axes]);
@@ -26,15 +27,16 @@ export function Grid({ name, cells, axes, selected, describe, onSelect }: Props)
   const outline = (index: number) => `M${x(index)},${y(index)}h${w}v${h}h${-w}z`;
 
   const paths = useMemo(() => {
-    const byState = new Map<string, string>();
+    const byKind = new Map<string, string>();
     const arm = Math.min(w, h) / 5;
     let crosses = "";
-    cells.forEach(({ state }, index) => {
-      byState.set(state, (byState.get(state) ?? "") + outline(index));
+    cells.forEach(({ state, weight }, index) => {
+      const kind = weight ? `${state} shade-${Math.ceil(weight * 4)}` : state;
+      byKind.set(kind, (byKind.get(kind) ?? "") + outline(index));
       if (state !== "failed" || gap < 2) return;
       crosses += `M${x(index) + w / 2 - arm},${y(index) + h / 2 - arm}l${2 * arm},${2 * arm}m0,${-2 * arm}l${-2 * arm},${2 * arm}`;
     });
-    return [...byState, ["crosses", crosses]].map(([kind, path]) => <path key={kind} class={kind} d={path} />);
+    return [...byKind, ["crosses", crosses]].map(([kind, path]) => <path key={kind} class={kind} d={path} />);
   }, [cells, layout]);
 
   const under = ({ clientX, clientY }: MouseEvent) => {
@@ -55,10 +57,15 @@ export function Grid({ name, cells, axes, selected, describe, onSelect }: Props)
 
   return (
     <figure class="grid">
-      {axes && (
-        <p class="quiet">
-          {axes.down.name} ↓ &emsp; {axes.across.name} →
-        </p>
+      {(axes || hint) && (
+        <header class="quiet">
+          {axes && (
+            <span>
+              {axes.down.name} ↓ &emsp; {axes.across.name} →
+            </span>
+          )}
+          <span>{hint}</span>
+        </header>
       )}
       <div
         ref={frame}
@@ -98,7 +105,7 @@ export function Grid({ name, cells, axes, selected, describe, onSelect }: Props)
               ),
           )}
           {paths}
-          <path class="cursor" d={outline(selected)} />
+          <rect class="cursor" x={x(selected) - 1.5} y={y(selected) - 1.5} width={w + 3} height={h + 3} rx="1" />
         </svg>
       </div>
       <figcaption class="quiet">{describe(pointed ?? selected)}</figcaption>

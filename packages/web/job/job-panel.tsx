@@ -5,12 +5,11 @@ import { at } from "#core/plan";
 import { cause } from "../cause.ts";
 import { Profile } from "../charts/profile.tsx";
 import { Facts } from "../facts.tsx";
-import { duration, moment } from "../format.ts";
+import { assignments, duration, moment } from "../format.ts";
 import { useLoaded } from "../loaded.ts";
 import { between, length, phases } from "../phases.ts";
 import type { Source } from "../source.ts";
 import { Badge, Tally } from "../states.tsx";
-
 import { SweepGrid, TaskList } from "./sweep.tsx";
 
 interface Props {
@@ -36,7 +35,6 @@ export function JobPanel({ source, run, name, index, now }: Props) {
 
   return (
     <section class="job" aria-label={`Job ${name}`}>
-      {" "}
       <header ref={heading}>
         <h2>{name}</h2>
         <Badge state={job.state} />
@@ -47,7 +45,7 @@ export function JobPanel({ source, run, name, index, now }: Props) {
       {(!isSweep || job.failedTask === undefined) && <p>{cause(job)}</p>}
       {tasks && task && (
         <>
-          {isSweep && <SweepGrid run={run.id} tasks={tasks} selected={task} />}
+          {isSweep && <SweepGrid run={run.id} tasks={tasks} selected={task} now={now} />}
           {isSweep && job.startedAt && (
             <Profile noun="Tasks" items={tasks} scale={between(job.startedAt, job.endedAt, now)} />
           )}
@@ -56,9 +54,10 @@ export function JobPanel({ source, run, name, index, now }: Props) {
               <header>
                 <h3>Task {task.index}</h3>
                 <Badge state={task.state} />
-                <p>{cause(task)}</p>
+                <code>{assignments(task.values)}</code>
               </header>
             )}
+            {isSweep && <p>{cause(task)}</p>}
             <TaskFacts task={task} now={now} />
           </article>
           {isSweep && <TaskList key={name} run={run.id} tasks={tasks} selected={task} now={now} />}
@@ -71,18 +70,15 @@ export function JobPanel({ source, run, name, index, now }: Props) {
 function TaskFacts({ task, now }: { task: TaskView; now: number }) {
   const { waiting, running } = phases(task, now);
   return (
-    <>
-      <Facts of={task.values} />
-      <Facts
-        of={{
-          Started: task.startedAt && moment(task.startedAt),
-          Waited: waiting && duration(length(waiting)),
-          Ran: running && duration(length(running)),
-          Attempts: task.attempts > 1 && task.attempts,
-          "Exit code": task.exitCode,
-          Node: task.node,
-        }}
-      />
-    </>
+    <Facts
+      of={{
+        Started: task.startedAt && moment(task.startedAt),
+        Waited: waiting && duration(length(waiting)),
+        Ran: running && duration(length(running)),
+        Attempts: task.attempts > 1 && task.attempts,
+        "Exit code": task.exitCode,
+        Node: task.node,
+      }}
+    />
   );
 }

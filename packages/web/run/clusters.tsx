@@ -1,13 +1,29 @@
 import type { ClusterView, RunView } from "#core/api/views";
 import { counted, number } from "#core/counts";
 import { Axis, Bars } from "../charts/bars.tsx";
+import { duration } from "../format.ts";
 import { Listing } from "../listing.tsx";
 import { between, length, type Span } from "../phases.ts";
 
 type Node = ClusterView["nodes"][number];
 
-export const nodeHours = (nodes: Node[], now: number) =>
-  nodes.reduce((sum, node) => sum + length(between(node.startedAt, node.endedAt, now)), 0) / 3_600_000;
+const lifetime = (node: Node, now: number) => length(between(node.startedAt, node.endedAt, now));
+
+export function nodeHours(nodes: Node[], now: number): string {
+  const hours = nodes.reduce((sum, node) => sum + lifetime(node, now), 0) / 3_600_000;
+  return hours > 0 && hours < 0.01 ? "<0.01" : number(hours);
+}
+
+const stages = {
+  unused: "not started",
+  opening: "starting",
+  open: "up",
+  closing: "being released",
+  closed: "released",
+};
+
+/** A provisioned cluster's folder and address go with its nodes. */
+const isGone = ({ provisioned, state }: ClusterView) => provisioned && state === "closed";
 
 export function Clusters({ run, scale }: { run: RunView; scale: Span }) {
   return (
@@ -21,19 +37,28 @@ export function Clusters({ run, scale }: { run: RunView; scale: Span }) {
             <h3>{name}</h3>
             <span class="quiet">{facts(cluster, scale.to).join(" · ")}</span>
           </header>
-          {cluster.workdir && <code>{cluster.workdir}</code>}
+          {cluster.workdir && !isGone(cluster) && <code>{cluster.workdir}</code>}
           {cluster.message && <p>{cluster.message}</p>}
-          {cluster.nodes.length > 0 && <Nodes nodes={cluster.nodes} scale={scale} />}
+          {cluster.nodes.length > 0 && (cluster.provisioned || cluster.scheduler !== "shell") && (
+            <Nodes nodes={cluster.nodes} scale={scale} />
+          )}
         </article>
       ))}
     </section>
   );
 }
 
-function facts({ scheduler, provisioned, state, address, nodes }: ClusterView, now: number) {
+function facts(cluster: ClusterView, now: number) {
+  const { scheduler, provisioned, state, address, nodes } = cluster;
   if (!provisioned) return [scheduler];
-  const use = [counted(nodes.length, "node"), counted(nodeHours(nodes, now), "node-hour")];
-  return [scheduler, "provisioned", state, ...(address ? [address] : []), ...use];
+  const use = [counted(nodes.length, "node"), `${nodeHours(nodes, now)} node-hours`];
+  return [
+    scheduler,
+    "provisioned",
+    stages[state],
+    ...(address && !isGone(cluster) ? [`head at ${address}`] : []),
+    ...use,
+  ];
 }
 
 function Nodes({ nodes, scale }: { nodes: Node[]; scale: Span }) {
@@ -50,7 +75,7 @@ function Nodes({ nodes, scale }: { nodes: Node[]; scale: Span }) {
           <th class="wide">
             <Axis scale={scale} />
           </th>
-          <th class="figure">Hours</th>
+          <th class="figure">Held</th>
         </>
       }
       row={(node) => (
@@ -60,7 +85,7 @@ function Nodes({ nodes, scale }: { nodes: Node[]; scale: Span }) {
           <td>
             <Bars of={{ ...node, state: node.endedAt ? "skipped" : "running" }} scale={scale} />
           </td>
-          <td class="figure">{number(nodeHours([node], scale.to))}</td>
+          <td class="figure">{duration(lifetime(node, scale.to))}</td>
         </tr>
       )}
     />

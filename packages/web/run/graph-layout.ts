@@ -37,19 +37,17 @@ export function partToDraw(jobs: RunView["jobs"], focus: string): { names: strin
 export function layOut({ names, links }: { names: string[]; links: Link[] }) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: "LR", nodesep: 14, edgesep: 10, ranksep: 32, marginx: 4, marginy: 4 });
-  // Dagre keeps nodes in plain objects, where a job named `constructor` would already exist; so they go by position.
-  const key = (name: string) => String(names.indexOf(name));
-  for (const name of names) graph.setNode(key(name), { ...box });
-  for (const { from, to } of links) graph.setEdge(key(from), key(to), {});
+  for (const name of names) graph.setNode(name, { ...box });
+  for (const { from, to } of links) graph.setEdge(from, to, {});
   layout(graph);
 
   const place = (name: string) => {
-    const { x = 0, y = 0 } = graph.node(key(name));
+    const { x = 0, y = 0 } = graph.node(name);
     return { name, x: x - box.width / 2, y: y - box.height / 2 };
   };
   const curve = (from: string, to: string) => {
     const [start, end] = [place(from), place(to)];
-    const bends = graph.edge(key(from), key(to)).points?.slice(1, -1) ?? [];
+    const bends = graph.edge(from, to).points?.slice(1, -1) ?? [];
     // Dagre's points lie by turns in a gap and in a column of boxes. An edge crosses a column level, and curves between.
     const columns = bends.filter((_, index) => index % 2 === 1);
     const stops = [

@@ -2,6 +2,7 @@ import { useEffect, useMemo } from "preact/hooks";
 import type { JobView, RunView } from "#core/api/views";
 import { counted, number, total } from "#core/counts";
 import { at } from "#core/plan";
+import { briefCause } from "../cause.ts";
 import { Grid } from "../charts/grid.tsx";
 import { useWidth } from "../charts/width.ts";
 import { duration } from "../format.ts";
@@ -92,5 +93,5 @@ export function Graph({ run, selected, critical, now }: Props) {
 function caption(job: JobView, now: number): string {
   if (total(job.tasks) > 1) return `${number(job.tasks.succeeded ?? 0)} of ${number(total(job.tasks))}`;
   const { running } = phases(job, now);
-  return job.reason ?? (running ? duration(length(running)) : job.state);
+  return briefCause(job) ?? (running ? duration(length(running)) : job.state);
 }

@@ -13,7 +13,6 @@ import { Clusters } from "./clusters.tsx";
 import { criticalPath } from "./critical-path.ts";
 import { Failures, hasFailed } from "./failures.tsx";
 import { Graph } from "./graph.tsx";
-
 import { Summary } from "./summary.tsx";
 import { Timeline } from "./timeline.tsx";
 

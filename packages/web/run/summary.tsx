@@ -1,5 +1,5 @@
 import type { RunView } from "#core/api/views";
-import { counted, number, total } from "#core/counts";
+import { counted, total } from "#core/counts";
 import { duration } from "../format.ts";
 import { length, type Span } from "../phases.ts";
 import { Progress, Tally } from "../states.tsx";
@@ -7,7 +7,7 @@ import { nodeHours } from "./clusters.tsx";
 import type { CriticalPath } from "./critical-path.ts";
 
 export function Summary({ run, path, scale }: { run: RunView; path: CriticalPath; scale: Span }) {
-  const nodes = Object.values(run.clusters).flatMap((cluster) => cluster.nodes);
+  const nodes = Object.values(run.clusters).flatMap((cluster) => (cluster.provisioned ? cluster.nodes : []));
   return (
     <section class="summary" aria-label="Summary">
       <div class="wide">
@@ -26,7 +26,7 @@ export function Summary({ run, path, scale }: { run: RunView; path: CriticalPath
       {nodes.length > 0 && (
         <div>
           <h2>Node-hours</h2>
-          <b>{number(nodeHours(nodes, scale.to))}</b> on {counted(nodes.length, "node")}
+          <b>{nodeHours(nodes, scale.to)}</b> on {counted(nodes.length, "node")}
         </div>
       )}
     </section>
