@@ -1,5 +1,5 @@
 import type { RunSummary, RunView, TaskView } from "#core/api/views";
-import type { Source } from "./source.ts";
+import type { LogName, LogTail, Source } from "./source.ts";
 
 /** All that the live page may ask of `muster ui`. Each is a POST of JSON to `/api/<name>`. */
 export interface Calls {
@@ -7,6 +7,7 @@ export interface Calls {
   /** Null while the run is still at the version `since`. */
   run(request: { id: string; since?: number }): Promise<RunView | null>;
   tasks(request: { id: string; job: string }): Promise<TaskView[]>;
+  log(request: LogName): Promise<LogTail>;
   cancel(request: { id: string }): Promise<RunView>;
 }
 
@@ -29,4 +30,5 @@ export const liveSource: Source = {
   now: Date.now,
   run: async (id, last) => (await ask("run", { id, since: last?.version })) ?? (last as RunView),
   tasks: (id, job) => ask("tasks", { id, job }),
+  log: (name) => ask("log", name),
 };

@@ -1,6 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
-const [pollMillis, checkMillis] = [2000, 100];
+export const runPollMillis = 2000;
+const checkMillis = 100;
+
+const sleep = (millis = 0) => new Promise((wake) => setTimeout(wake, millis));
 
 interface Loaded<Value> {
   value?: Value;
@@ -10,8 +13,10 @@ interface Loaded<Value> {
 interface Refresh {
   /** Load again whenever this changes. */
   revision?: unknown;
-  /** Load again and again. */
-  poll?: boolean;
+  /** Load again, this long after each load. */
+  pollMillis?: number;
+  /** Before the first load, which does not happen if the subject changes meanwhile. */
+  delayMillis?: number;
 }
 
 /**
@@ -27,6 +32,7 @@ export function useLoaded<Value>(subject: string, load: (last?: Value) => Promis
     let open = true;
     const follow = async () => {
       let last: Loaded<Value> = {};
+      if (refresh.delayMillis) await sleep(refresh.delayMillis);
       while (open) {
         const { load, revision } = wanted.current;
         const next = await load(last.value).then(
@@ -35,9 +41,10 @@ export function useLoaded<Value>(subject: string, load: (last?: Value) => Promis
         );
         last = next;
         if (open) setLoaded({ ...last, subject });
-        const pollAt = Date.now() + pollMillis;
-        const due = () => wanted.current.revision !== revision || (wanted.current.poll && Date.now() >= pollAt);
-        while (open && (document.hidden || !due())) await new Promise((wake) => setTimeout(wake, checkMillis));
+        const loadedAt = Date.now();
+        const due = () =>
+          wanted.current.revision !== revision || Date.now() - loadedAt >= (wanted.current.pollMillis ?? Infinity);
+        while (open && (document.hidden || !due())) await sleep(checkMillis);
       }
     };
     follow();

@@ -3,7 +3,7 @@ import { number, total } from "#core/counts";
 import { ask } from "./api.ts";
 import { duration, moment } from "./format.ts";
 import { Listing } from "./listing.tsx";
-import { useLoaded } from "./loaded.ts";
+import { runPollMillis, useLoaded } from "./loaded.ts";
 import { between, length } from "./phases.ts";
 import { link } from "./place.ts";
 import { Progress, RunBadge } from "./states.tsx";
@@ -11,7 +11,9 @@ import { Progress, RunBadge } from "./states.tsx";
 const mostRuns = 200;
 
 export function RunList() {
-  const { value: runs, error } = useLoaded("runs", () => ask("runs", { limit: mostRuns }), { poll: true });
+  const { value: runs, error } = useLoaded("runs", () => ask("runs", { limit: mostRuns }), {
+    pollMillis: runPollMillis,
+  });
   useEffect(() => {
     document.title = "Runs · Muster";
   }, []);

@@ -1,24 +1,47 @@
 import type { RunView, TaskView } from "#core/api/views";
 
+export const streams = ["stdout", "stderr"] as const;
+export type Stream = (typeof streams)[number];
+
+export interface LogName {
+  id: string;
+  job: string;
+  task?: number;
+  stream: Stream;
+}
+
+/** The end of a log. `size` is that of all of it, in bytes. */
+export interface LogTail {
+  text: string;
+  size: number;
+  whole: boolean;
+}
+
+export const logKey = ({ job, task, stream }: LogName) => `${job} ${task} ${stream}`;
+
 /** What a report holds. */
 export interface Snapshot {
   takenAt: string;
   run: RunView;
   tasks: TaskView[];
+  /** By `logKey`. */
+  logs: Record<string, LogTail>;
 }
 
 /** Where a run's page gets its data: from `muster ui` or from a snapshot. */
 export interface Source {
-  /** False for a snapshot, which has no logs to read and nothing to cancel or resume. */
+  /** False for a snapshot, which has only some logs and nothing to cancel or resume. */
   live: boolean;
   now(): number;
   run(id: string, last?: RunView): Promise<RunView>;
   tasks(id: string, job: string): Promise<TaskView[]>;
+  log(name: LogName): Promise<LogTail | undefined>;
 }
 
-export const snapshotSource = ({ takenAt, run, tasks }: Snapshot): Source => ({
+export const snapshotSource = ({ takenAt, run, tasks, logs }: Snapshot): Source => ({
   live: false,
   now: () => Date.parse(takenAt),
   run: async () => run,
   tasks: async (_, job) => tasks.filter((task) => task.job === job),
+  log: async (name) => logs[logKey(name)],
 });

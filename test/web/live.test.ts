@@ -14,6 +14,7 @@ jobs:
     run: |
       echo "<b>attempt</b> in $PWD"; echo careful >&2
       until [ -e ${folder.path(name)} ]; do sleep 0.1; done
+      printf '50%%\\r100%%\\n' >&2
       printf hello > lift.csv
 `,
   });
@@ -22,12 +23,16 @@ jobs:
 }
 
 test("a new run appears in the list, and its page follows it to its end", async () => {
-  const { page, region } = await open((await serve(folder)).url);
+  const { page, region, press } = await open((await serve(folder)).url);
   await textOf(page.getByRole("main")).toContain("No runs yet");
   const { finish } = await startHeld("followed");
   await page.getByRole("link", { name: "followed" }).click();
   await textOf(region("Job solve")).toMatch(/^solve\s+running/);
+  await textOf(region("Job solve").locator("pre")).toContain("<b>attempt</b> in");
+  await press("stderr");
+  await textOf(region("Job solve").locator("pre")).toBe("careful\n");
   finish();
+  await textOf(region("Job solve").locator("pre")).toBe("careful\n100%\n");
   await textOf(page.locator(".title")).toMatch(/^followed\s+succeeded/);
   await textOf(region("Job solve")).toContain("Exit code\n0");
   expect(await page.title()).toBe("followed: succeeded · Muster");

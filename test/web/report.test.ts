@@ -9,17 +9,19 @@ const folder = new Scratch({
 name: wing
 inputs: { note: plain }
 clusters:
+  here: {}
   burst: { provision: { count: 1 } }
 jobs:
-  mesh: { needs: [check], run: sleep 0.5 }
-  check: { run: "true" }
+  mesh: { cluster: here, needs: [check], run: sleep 0.5 }
+  check: { cluster: burst, run: "true" }
   solve:
-    needs: [mesh, check]
+    cluster: here
+    needs: [mesh]
     sweep: { mach: [0.30, 0.8], angle: [0, 2.50, 5] }
     run: |
+      seq 20000
       [ "$mach $angle" != "0.8 2.50" ] || { printf '\\033[31mdiverged\\033[0m %s\\n' "$note" >&2; exit 3; }
-  licence: { when: failure, needs: [check], run: "true" }
-  summary: { needs: [solve], run: "true" }
+  summary: { cluster: here, needs: [solve], run: "true" }
 `,
 });
 let id: string;
@@ -39,6 +41,18 @@ test("a failure's cause and the end of its log come first, as text", async () =>
   await textOf(first.locator("pre")).toContain(`diverged ${markup}`);
   await textOf(page.locator(".title")).toContain(`note=${markup}`);
   expect(await page.locator("img").count()).toBe(0);
+});
+
+test("the ends of a failed task's logs are in the file, unless they are left out", async () => {
+  const { region, press } = await open(report);
+  await textOf(region("Job solve").locator("pre")).toContain("diverged");
+  await press("stdout");
+  await textOf(region("Job solve")).toContain(
+    `20000\n\nThis is its end. For all of it: muster logs ${id} solve --task 4`,
+  );
+  expect(folder.read((await folder.json(["report", id, "--no-logs", "--out", "bare.html"])).file)).not.toContain(
+    "diverged",
+  );
 });
 
 test("the graph shows each job's state, to the right of what it needs", async () => {
@@ -109,7 +123,7 @@ test("it is light or dark as the system is, and fits a phone", async () => {
 test("a report offers nothing that needs the stack", async () => {
   const { page, region } = await open(report);
   await region("Job solve").getByRole("slider").waitFor();
-  expect(await page.getByRole("button", { name: /Cancel|Resume|stdout/ }).count()).toBe(0);
+  expect(await page.getByRole("button", { name: /Cancel|Resume/ }).count()).toBe(0);
 });
 
 test("report takes the latest run by default, and explains a bad run or place", async () => {

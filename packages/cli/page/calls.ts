@@ -1,7 +1,9 @@
+import { getLog } from "#core/api/logs";
 import { getRuns, getTasks, pollRun, postCancel } from "#core/api/runs";
 import type { Calls } from "#web/api";
 import { call } from "../client.ts";
 import { findTasks } from "../runs/find.ts";
+import { readTail } from "./tails.ts";
 
 /** The page reaches the stack through these alone, so its token cannot start a workflow of the holder's own. */
 export const calls: { [Name in keyof Calls]: (request: unknown) => ReturnType<Calls[Name]> } = {
@@ -10,6 +12,10 @@ export const calls: { [Name in keyof Calls]: (request: unknown) => ReturnType<Ca
   tasks: (request) => {
     const { id, job } = getTasks.request.parse(request);
     return findTasks(id, job);
+  },
+  log: (request) => {
+    const { id, job, task, stream } = getLog.request.parse(request);
+    return readTail({ id, job, task, stream });
   },
   cancel: (request) => call(postCancel, postCancel.request.parse(request)),
 };

@@ -6,11 +6,19 @@ import type { JsonOption } from "../options.ts";
 import { note, print, printJson } from "../output.ts";
 import { findRun, findTasks } from "../runs/find.ts";
 import { pageDocument } from "./document.ts";
+import { failedTails } from "./tails.ts";
 
-export async function report(prefix: string | undefined, { out, json }: JsonOption & { out?: string }): Promise<void> {
+interface Options extends JsonOption {
+  out?: string;
+  logs: boolean;
+}
+
+export async function report(prefix: string | undefined, { out, logs, json }: Options): Promise<void> {
   const run = await findRun(prefix);
   const tasks = await findTasks(run.id);
-  const page = await pageDocument({ takenAt: new Date().toISOString(), run, tasks });
+  const takenAt = new Date().toISOString();
+  if (!logs) for (const job of Object.values(run.jobs)) job.logTail = undefined;
+  const page = await pageDocument({ takenAt, run, tasks, logs: logs ? await failedTails(run.id, tasks) : {} });
 
   const file = resolve(out ?? `${run.name.replace(/[^\w-]+/g, "-")}_${run.id}.html`);
   await writeFile(file, page).catch((error) => {

@@ -16,6 +16,7 @@ export function register(program: Command): void {
     .summary("write a run's page as one HTML file")
     .argument("[run]", "a run's id, or a unique prefix (default: the latest)")
     .option("-o, --out <file>", "where to write it (default: <name>_<id>.html)")
+    .option("--no-logs", "leave out the logs of failed tasks")
     .addOption(jsonOption)
     .addHelpText("after", examples("muster report", "muster report 3f2a --out wing.html"))
     .action(async (run, options) => (await import("./report.ts")).report(run, options));

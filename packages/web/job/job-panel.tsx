@@ -11,6 +11,7 @@ import { between, length, phases } from "../phases.ts";
 import type { Source } from "../source.ts";
 import { Badge, Tally } from "../states.tsx";
 import { SweepGrid, TaskList } from "./sweep.tsx";
+import { TaskLog } from "./task-log.tsx";
 
 interface Props {
   source: Source;
@@ -59,6 +60,9 @@ export function JobPanel({ source, run, name, index, now }: Props) {
             )}
             {isSweep && <p>{cause(task)}</p>}
             <TaskFacts task={task} now={now} />
+            {(task.startedAt || task.attempts > 1) && !run.simulated && (
+              <TaskLog key={name} source={source} run={run.id} task={task} />
+            )}
           </article>
           {isSweep && <TaskList key={name} run={run.id} tasks={tasks} selected={task} now={now} />}
         </>

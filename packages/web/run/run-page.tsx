@@ -3,7 +3,7 @@ import type { JobView, RunView } from "#core/api/views";
 import { total } from "#core/counts";
 import { assignments, moment } from "../format.ts";
 import { JobPanel } from "../job/job-panel.tsx";
-import { useLoaded } from "../loaded.ts";
+import { runPollMillis, useLoaded } from "../loaded.ts";
 import { between } from "../phases.ts";
 import type { Place } from "../place.ts";
 import type { Source } from "../source.ts";
@@ -18,7 +18,10 @@ import { Timeline } from "./timeline.tsx";
 
 export function RunPage({ source, id, place }: { source: Source; id: string; place: Place }) {
   const [revision, setRevision] = useState(0);
-  const { value: run, error } = useLoaded<RunView>(id, (last) => source.run(id, last), { poll: source.live, revision });
+  const { value: run, error } = useLoaded<RunView>(id, (last) => source.run(id, last), {
+    pollMillis: source.live ? runPollMillis : undefined,
+    revision,
+  });
   useEffect(() => {
     if (run) document.title = `${run.name}: ${run.state} · Muster`;
   }, [run]);
