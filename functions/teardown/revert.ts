@@ -1,5 +1,7 @@
-import { revertScript } from "#schedulers/folder";
+import { secretsOn } from "#core/secrets";
+import { locate, revertScript } from "#schedulers/folder";
 import { onCluster } from "#schedulers/parts";
+import { thenDropSecrets } from "#schedulers/secrets";
 import { call } from "#services/calls";
 import { resolveToken } from "#services/machines";
 import { loadRun } from "#services/runs";
@@ -7,11 +9,12 @@ import { siteOf } from "#services/sites";
 import { ChoreCall, choreIn } from "../chore.ts";
 import { step } from "../handler.ts";
 
-/** Runs the jobs' reverts on the head, whatever became of the jobs. */
+/** Runs the jobs' reverts on the head, whatever became of the jobs, and removes their secrets. */
 export const handler = step(ChoreCall, async ({ input, token }, stage) => {
   const snapshot = await loadRun(stage, input.runId);
   const { cluster, state } = choreIn(snapshot, input.chore);
-  const revert = revertScript(snapshot, cluster);
+  let revert = revertScript(snapshot, cluster);
+  if (secretsOn(snapshot.plan, cluster.name).length > 0) revert = thenDropSecrets(revert, locate(snapshot, cluster));
   const neverReached = !state.workdir && (state.failure || cluster.provision);
   if (!revert || neverReached || state.fleet?.headLost) return resolveToken(stage, token);
   const site = state.site ?? (await siteOf(stage, cluster));

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
+import { secretVariable } from "#core/secrets";
 import { settings } from "./settings.ts";
 import { type Operation, operation, ServiceError } from "./wire.ts";
 
@@ -14,7 +15,7 @@ export function parameterOperations(home: string): Record<string, Operation> {
   function find(Name: string) {
     const [, id, secret] = /^(\w+)\/(.+)$/.exec(Name.slice(settings.secretPrefix.length)) ?? [];
     if (!Name.startsWith(settings.secretPrefix) || !id || !secret || !existsSync(fileOf(home, id))) return undefined;
-    const start = `MUSTER_SECRET_${secret.toUpperCase().replace(/[^A-Z0-9]/g, "_")}=`;
+    const start = `${secretVariable(secret)}=`;
     const entries = readFileSync(fileOf(home, id), "utf8").split("\0");
     const entry = entries.find((it) => it.startsWith(start));
     return entry && { Name, Type: "SecureString", Value: entry.slice(start.length) };

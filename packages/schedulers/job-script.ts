@@ -1,4 +1,5 @@
 import { at, type Cluster, type Container, type Job, type Plan, type Role, shapeOf } from "#core/plan";
+import { secretsOfJobs } from "#core/secrets";
 import container from "./job/container.sh";
 import member from "./job/member.sh";
 import mpi from "./job/mpi.sh";
@@ -25,7 +26,7 @@ export function jobScript(plan: Plan, job: Job): string {
   return [
     "set -eo pipefail",
     ...parts.map((part) => `source "$MUSTER_WORKDIR/.muster/bin/${part}.sh"`),
-    ...(parts.includes("secrets") ? [sh`muster_mask "\${1-}" ${secretsOf(job)}`, "set --"] : []),
+    ...(parts.includes("secrets") ? [maskLine(job), "set --"] : []),
     ...(job.modules.length > 0 || /\b(module|ml)\b/.test(cluster.setup ?? "") ? ["muster_find_modules"] : []),
     ...sizeLines(cluster, job),
     ...Object.entries(values).flatMap(([name, value]) => {
@@ -43,7 +44,7 @@ export function jobScript(plan: Plan, job: Job): string {
 
 function partsOf(cluster: Cluster, job: Job): (keyof typeof library)[] {
   const parts: (keyof typeof library)[] = [];
-  if (secretsOf(job).length > 0) parts.push("secrets");
+  if (secretsOfJobs([job]).length > 0) parts.push("secrets");
   if (job.mpi || cluster.mpiLauncher || shapeOf(job.resources).ranks > 1) parts.push("mpi");
   if (job.container) parts.push("container");
   if ("roles" in job.body) parts.push("roles");
@@ -51,9 +52,10 @@ function partsOf(cluster: Cluster, job: Job): (keyof typeof library)[] {
   return prepares ? ["setup", ...parts] : [];
 }
 
-function secretsOf({ env, container }: Job): string[] {
-  const values = [...Object.values(env), container?.auth];
-  return [...new Set(values.flatMap((value) => (typeof value === "object" && "secret" in value ? value.secret : [])))];
+/** A login's password is masked by itself too. */
+function maskLine(job: Job): string {
+  const login = job.container?.auth ? [`password:${job.container.auth.secret}`] : [];
+  return sh`muster_mask "\${1-}" ${[...secretsOfJobs([job]), ...login]}`;
 }
 
 /** Slurm's batch script has already exported what it granted, which a script's own lines may have decided. */

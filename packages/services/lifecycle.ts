@@ -4,6 +4,7 @@ import { ConflictError, InputError } from "#core/errors";
 import { type Plan, taskTotal } from "#core/plan";
 import { newRun, type Snapshot } from "#core/run/state";
 import { Tasks } from "#core/run/tasks";
+import { secretsOfPlan } from "#core/secrets";
 import { compile } from "#core/workflow/compile";
 import { unless } from "./errors.ts";
 import { startExecution } from "./machines.ts";
@@ -11,6 +12,7 @@ import { getObject } from "./objects.ts";
 import { runIdOf } from "./run-ids.ts";
 import { markLive } from "./run-lists.ts";
 import { createRun, loadRun } from "./runs.ts";
+import { readSecrets } from "./secrets.ts";
 import { siteOf } from "./sites.ts";
 import type { Stage } from "./stage.ts";
 
@@ -42,6 +44,7 @@ export async function planOf(stage: Stage, submission: Submission): Promise<Plan
   const { plan } = compile({ ...submission, workflow: await workflowOf(stage, submission) });
   if (submission.simulate) return plan;
   await Promise.all(Object.values(plan.clusters).map((cluster) => cluster.provision ?? siteOf(stage, cluster)));
+  await readSecrets(stage, submission.environment, secretsOfPlan(plan));
   return plan;
 }
 

@@ -3,8 +3,9 @@
 
 # muster_secret VARIABLE NAME
 muster_secret() {
-  [[ -r $MUSTER_WORKDIR/.muster/secrets/$2 ]] || muster_fail "The secret $2 is not on the cluster."
-  IFS= read -r -d '' "$1" <"$MUSTER_WORKDIR/.muster/secrets/$2" || true
+  local muster_path=$MUSTER_WORKDIR/.muster/secrets/${2//\//%}
+  [[ -r $muster_path ]] || muster_fail "The secret $2 is not on the cluster."
+  IFS= read -r -d '' "$1" <"$muster_path" || true
 }
 
 # Prints a sed program that hides these secrets. sed sees a line at a time, so each line of a value is hidden by
@@ -12,7 +13,8 @@ muster_secret() {
 muster_mask_program() {
   local name value line pattern=''
   for name; do
-    muster_secret value "$name"
+    muster_secret value "${name#password:}"
+    [[ $name != password:* ]] || value=${value#*:}
     while read -r line; do
       line=${line%$'\r'}
       [[ $line == *[![:punct:][:space:]]* || ($line && $line == "${value%$'\n'}") ]] || continue

@@ -11,7 +11,9 @@ export const engine: Area = {
     "run/await": { may: ["dynamodb:UpdateItem", "states:SendTaskSuccess"] },
     "run/hand-over": { may: ["changeRun", "states:StartExecution"] },
     "run/aborted": { may: ["changeRun", "states:StartExecution"] },
-    "provision/prepare": { may: ["loadRun", "siteOf", "call", "s3:GetObject uploads/"] },
+    "provision/prepare": {
+      may: ["loadRun", "siteOf", "call", "s3:GetObject uploads/", "ssm:GetParameters", "s3:DeleteObject tmp/"],
+    },
     "provision/open": { may: ["joinWatch", "readCommand", "siteOf"] },
     "monitor/poll": { timeoutSeconds: 300, memoryMiB: 2048, may: ["changeRun", "readCommand"] },
     "monitor/watch": { may: ["joinWatch"] },
