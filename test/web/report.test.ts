@@ -47,9 +47,8 @@ test("the ends of a failed task's logs are in the file, unless they are left out
   const { region, press } = await open(report);
   await textOf(region("Job solve").locator("pre")).toContain("diverged");
   await press("stdout");
-  await textOf(region("Job solve")).toContain(
-    `20000\n\nThis is its end. For all of it: muster logs ${id} solve --task 4`,
-  );
+  await textOf(region("Job solve").locator("pre")).toMatch(/19999\n20000\n$/);
+  await textOf(region("Job solve")).toContain(`For all of it: muster logs ${id} solve --task 4`);
   expect(folder.read((await folder.json(["report", id, "--no-logs", "--out", "bare.html"])).file)).not.toContain(
     "diverged",
   );
