@@ -6,8 +6,8 @@ import { bodyText, ServiceError, type StandIn } from "./wire.ts";
 import { xmlReply } from "./xml.ts";
 
 /** EC2, with private folders and their processes for instances. Its requests are forms, keyed like `Filter.1.Name`. */
-export function createEc2(host: Host) {
-  const region = { nodes: new LocalNodes(host), groups: new Map() };
+export function createEc2(host: Host, nodesOf = (host: Host) => new LocalNodes(host)) {
+  const region = { nodes: nodesOf(host), groups: new Map() };
 
   async function perform(operation: string, input: unknown) {
     const call = calls[operation];

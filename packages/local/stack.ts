@@ -45,6 +45,8 @@ export interface StackOptions {
   runner?: Runner;
   /** What a local node's process is started under, such as `unshare`. */
   nodeLauncher?: string[];
+  /** The machines behind EC2, where they are not to be processes on this one. */
+  nodes?: Parameters<typeof createEc2>[1];
 }
 
 export type Stack = ReturnType<typeof createStack>;
@@ -83,7 +85,8 @@ export function createStack({ topology, definitions, document, load }: Applicati
 
   const states = createStepFunctions({ definitions, invoke, emit, counters, signal });
   const runCommand = runCommandOperations({ document, instances, runner, socketPath, emit, counters, signal });
-  const ec2 = createEc2({ folder: join(home, "nodes"), instances, emit, signal, launcher: options.nodeLauncher });
+  const fleet = { folder: join(home, "nodes"), instances, emit, signal, launcher: options.nodeLauncher };
+  const ec2 = createEc2(fleet, options.nodes);
   const bucket = new Bucket(join(home, "bucket"));
   const network: Network = {
     standIns: {
