@@ -33,7 +33,7 @@ async function nextLaunch(stage: Stage, snapshot: Snapshot, number: number, type
   const { deadline } = at(state, "fleet");
   const marker = `muster-${run.id}-${run.generation}-${cluster.name}`;
   const region = await stage.client(EC2Client).config.region();
-  const size = at(state, "worker");
+  const size = leastOf(workerTypes(provision).map((name) => at(types, name)));
   const launch: Launch = {
     owner: { runId: run.id, generation: run.generation, cluster: cluster.name },
     key: at(at(due, 0)[1], "launch"),
@@ -50,21 +50,10 @@ async function nextLaunch(stage: Stage, snapshot: Snapshot, number: number, type
 
 function entryOf(name: string, instance: Instance): NodeView {
   const { id, owner, type, spot, zone, subnet, address } = instance;
-  const [launchedAt, deadline] = [
-    new Date(instance.launchedAt).toISOString(),
-    new Date(instance.deadline).toISOString(),
-  ];
-  const place = { type, spot, zone, subnet, address, hostname: name };
-  return {
-    name,
-    runId: owner.runId,
-    cluster: owner.cluster,
-    state: "starting",
-    instanceId: id,
-    ...place,
-    launchedAt,
-    deadline,
-  };
+  const launchedAt = new Date(instance.launchedAt).toISOString();
+  const deadline = new Date(instance.deadline).toISOString();
+  const machine = { instanceId: id, type, spot, zone, subnet, address, hostname: name };
+  return { name, runId: owner.runId, cluster: owner.cluster, state: "starting", ...machine, launchedAt, deadline };
 }
 
 async function launchAll(stage: Stage, runId: string, number: number): Promise<void> {

@@ -23,7 +23,7 @@ async function keepBootLogs(stage: Stage, runId: string, failed: [string, Node][
   const culprits = failed.filter(([, { lost }]) => lost).slice(0, mostBootLogs);
   const sentences = culprits.map(async ([name, node]) => {
     const key = `runs/${runId}/boot/${name}-${node.instanceId}.log`;
-    const log = await bootLog(stage, at(node, "instanceId"));
+    const log = (await bootLog(stage, at(node, "instanceId"))) || "EC2 has no console output for it.\n";
     await putObject(stage, key, log);
     const end = node.lost?.reason === "setup" ? "" : log.trimEnd().slice(-400);
     return `\nIts boot log is ${key} in the stack's bucket.${end && ` It ends:\n${end}`}`;

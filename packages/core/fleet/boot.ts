@@ -4,7 +4,7 @@ import { at } from "../plan.ts";
 import { loseCluster, loseNode } from "../run/batches.ts";
 import type { Chore, ClusterState, Node, Snapshot } from "../run/state.ts";
 import { jobUser } from "./names.ts";
-import { bootMinutes, liveNodes, nodesIn, stopWorkers } from "./nodes.ts";
+import { bootMinutes, endOfLife, liveNodes, nodesIn, stopWorkers } from "./nodes.ts";
 
 /** What the head has heard from the nodes that are starting. */
 export interface BootReport {
@@ -91,6 +91,11 @@ export function recordBoot(snapshot: Snapshot, number: number, report: BootRepor
   const state = at(snapshot.run.clusters, chore.cluster);
   const starting = startingNodes(state, chore);
   if (starting.length === 0) return [];
+  const end = endOfLife(at(at(snapshot.plan.clusters, chore.cluster), "provision"), state);
+  if (now >= end.closesAt) {
+    failCluster(snapshot, chore.cluster, number, `${end.message} Nodes were still starting.`, now);
+    return [];
+  }
   for (const [, node] of starting) recordStatus(node, report, now);
 
   const left = startingNodes(state, chore);
@@ -104,13 +109,9 @@ export function recordBoot(snapshot: Snapshot, number: number, report: BootRepor
   }
   const failed = head.lost ? liveNodes(state) : left;
   const message = `The node ${name} (${node.instanceId}) failed to start. ${node.lost?.message}${report.log ?? ""}`;
-  if (chore.action === "open") for (const [each] of failed) loseNode(snapshot, state, each, now);
-  else
-    stopWorkers(
-      snapshot.run,
-      chore.cluster,
-      failed.map(([each]) => each),
-    );
+  const names = failed.map(([each]) => each);
+  if (chore.action === "open") for (const each of names) loseNode(snapshot, state, each, now);
+  else stopWorkers(snapshot.run, chore.cluster, names);
   // What fails on the head is the script's fault, and would fail again.
   if (head.lost?.reason === "setup") failCluster(snapshot, chore.cluster, number, message, now);
   else countFailure(snapshot, number, message, now);

@@ -4,6 +4,7 @@ import type { Failure } from "../run/attempts.ts";
 import { loseCluster, loseNode } from "../run/batches.ts";
 import { addChore } from "../run/chores.ts";
 import type { ClusterState, Node, Run, Snapshot } from "../run/state.ts";
+import { formatTime } from "../workflow/units.ts";
 import { headTakesTasks } from "./instance-types.ts";
 import { workerName } from "./names.ts";
 
@@ -14,6 +15,12 @@ export const bootMinutes = 15;
 
 export function isProvisioned(cluster: Cluster): cluster is Provisioned {
   return cluster.provision !== undefined;
+}
+
+/** The last tenth of a cluster's life, or ten minutes, is for saving logs and outputs. */
+export function endOfLife({ maxLifetimeSeconds }: Provision, state: ClusterState) {
+  const closesAt = at(state, "fleet").deadline - Math.min(600, maxLifetimeSeconds / 10) * 1000;
+  return { closesAt, message: `The cluster reached the end of its max_lifetime of ${formatTime(maxLifetimeSeconds)}.` };
 }
 
 export const nodesIn = ({ nodes }: ClusterState, ...states: Node["state"][]) =>

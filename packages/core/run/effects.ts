@@ -38,7 +38,7 @@ function gatherNews({ plan, run, tasks }: Snapshot, wasRunning: boolean): Snapsh
 export function decide(snapshot: Snapshot, doneWave: number | undefined, now: number): Effects {
   const { run } = snapshot;
   const again = doneWave !== run.wave;
-  const { serial, state } = run;
+  const { state } = run;
   let wakeAt = advance(snapshot, now);
   while (wakeAt <= now) wakeAt = advance(snapshot, now);
 
@@ -54,7 +54,9 @@ export function decide(snapshot: Snapshot, doneWave: number | undefined, now: nu
     if (due.length > 0) orders.push([cluster, due]);
     if (repeats) for (const [, { sentAt = now }] of unanswered) wakeAt = Math.min(wakeAt, sentAt + resendMs);
   }
-  const chores = numbered(run.chores).flatMap(([number]) => (again || number > serial ? [number] : []));
+  // Others add chores too, such as for a node that has died.
+  const chores = numbered(run.chores).flatMap(([number, { started }]) => (again || !started ? [number] : []));
+  for (const number of chores) at(run.chores, number).started = true;
   const news = gatherNews(snapshot, state === "running");
   run.news = again ? [...run.news, ...news] : news;
   if (orders.length + chores.length + run.news.length > 0) run.wave++;

@@ -69,7 +69,10 @@ function recordEnd(snapshot: Snapshot, cluster: Cluster, record: Of<"end">): voi
   const doubtful = cause === "signal" || (batch.kind === "array" && cause === "exit" && job.retry?.memoryMiB);
   if (doubtful) tasks.update(number, { state: "running", exitCode });
   else if (cause !== "cancelled" || batch.withdrawn?.as !== "pending") {
-    failAttempt(snapshot, number, { reason: cause, exitCode, message }, record.at);
+    // A task that spans nodes exits with an error of its own when one of them goes.
+    const slots = batch.kind === "hand" && cause !== "cancelled" ? batch.lanes.flat() : [];
+    const lost = slots.map(({ node }) => state.nodes[node]?.lost).find(Boolean);
+    failAttempt(snapshot, number, lost ?? { reason: cause, exitCode, message }, record.at);
   }
 }
 

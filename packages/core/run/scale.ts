@@ -1,6 +1,7 @@
 import { Allocator, type Size } from "../allocator.ts";
 import {
   addWorkers,
+  endOfLife,
   isProvisioned,
   isStatic,
   liveNodes,
@@ -11,7 +12,6 @@ import {
   workersOf,
 } from "../fleet/nodes.ts";
 import { at, type Cluster } from "../plan.ts";
-import { formatTime } from "../workflow/units.ts";
 import { loseCluster, withdraw } from "./batches.ts";
 import { addChore } from "./chores.ts";
 import { copies, demandOf, nodesWanted, tooLarge, type Unmet } from "./demands.ts";
@@ -83,11 +83,8 @@ function shrink({ run }: Snapshot, cluster: Provisioned, now: number): number {
 export function scale(snapshot: Snapshot, cluster: Cluster, unmet: Unmet[], now: number): number {
   const { fleet } = at(snapshot.run.clusters, cluster.name);
   if (!isProvisioned(cluster) || !fleet) return Infinity;
-  const { maxLifetimeSeconds } = cluster.provision;
-  // The last tenth of its life, or ten minutes, is for saving logs and outputs.
-  const closesAt = fleet.deadline - Math.min(600, maxLifetimeSeconds / 10) * 1000;
+  const { closesAt, message } = endOfLife(cluster.provision, at(snapshot.run.clusters, cluster.name));
   if (now >= closesAt) {
-    const message = `The cluster reached the end of its max_lifetime of ${formatTime(maxLifetimeSeconds)}.`;
     loseCluster(snapshot, cluster.name, { reason: "provision", message }, now);
     return now;
   }

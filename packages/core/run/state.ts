@@ -147,7 +147,7 @@ export interface Hand extends Sent {
 export type Batch = Queued | Hand;
 
 /** Slow work beside the graph, done by an execution of its own. It is in the run until that has ended it. */
-export type Chore = { cluster: string; execution: string; strikes: number } & ChoreWork;
+export type Chore = { cluster: string; execution: string; strikes: number; started?: boolean } & ChoreWork;
 
 export type ChoreWork =
   | { action: "open" | "close" }

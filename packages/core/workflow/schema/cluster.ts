@@ -1,11 +1,16 @@
 import { choice, code, flag, integer, line, list, map, matching, orEmpty, size, time, webUrl } from "./fields.ts";
 import { ResourceFields } from "./resources.ts";
 
+/** As many as EC2 launches in one call. */
+const mostWorkers = 1000;
+
 const instanceType = matching(/^[a-z][\w-]*\.[\w-]+$/, "an instance type, such as c7i.4xlarge");
 
 export const ProvisionFields = map({
-  count: integer(0, 10_000).describe("Workers, beside one head. Default: 1"),
-  min_count: integer(0, 10_000).describe("Workers that always run; the others start when work waits. Default: count"),
+  count: integer(0, mostWorkers).describe("Workers, beside one head. Default: 1"),
+  min_count: integer(0, mostWorkers).describe(
+    "Workers that always run; the others start when work waits. Default: count",
+  ),
   idle_timeout: time.describe("When an idle worker beyond min_count stops. Default: 5m"),
   instance_type: list(instanceType).describe("The workers' EC2 type, or types to try in order"),
   head_instance_type: instanceType.describe("The head's EC2 type"),
