@@ -1,4 +1,10 @@
-import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  PutObjectCommand,
+  paginateListObjectsV2,
+  S3Client,
+} from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
 import type { Stage } from "./stage.ts";
 
@@ -14,6 +20,20 @@ export async function putObject(stage: Stage, key: string, Body: string | Uint8A
 export async function getObject(stage: Stage, key: string, bucket = stage.settings.bucket): Promise<Buffer> {
   const { Body } = await stage.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key }));
   return Buffer.from((await Body?.transformToByteArray()) ?? []);
+}
+
+/** In the order of their keys. */
+export async function listObjects(
+  stage: Stage,
+  Prefix: string,
+  Bucket = stage.settings.bucket,
+  client = stage.client(S3Client),
+) {
+  const objects: { key: string; size: number; etag: string }[] = [];
+  for await (const { Contents = [] } of paginateListObjectsV2({ client }, { Bucket, Prefix })) {
+    objects.push(...Contents.map(({ Key = "", Size = 0, ETag = "" }) => ({ key: Key, size: Size, etag: ETag })));
+  }
+  return objects;
 }
 
 export async function deleteObject(stage: Stage, key: string): Promise<void> {

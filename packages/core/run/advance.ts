@@ -5,6 +5,7 @@ import { addChore, hasChore } from "./chores.ts";
 import { startDeliveries, supplied } from "./deliveries.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Progress, type Ready, walk } from "./graph.ts";
+import { saveBeforeClosing } from "./saving.ts";
 import { numbered, type Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
@@ -56,8 +57,9 @@ function feed(snapshot: Snapshot, cluster: Cluster, ready: Ready[], progress: Pr
   return Infinity;
 }
 
-/** Closes a cluster once its last task has ended and its last outputs have left. */
-function closeIfDone({ plan, run }: Snapshot, { name }: Cluster, progress: Progress[]): void {
+/** Closes a cluster once its last task has ended and its last outputs have left. May say when to look again. */
+function closeIfDone(snapshot: Snapshot, { name }: Cluster, progress: Progress[], now: number): number | undefined {
+  const { plan, run } = snapshot;
   const state = at(run.clusters, name);
   if (state.phase !== "open" && state.phase !== "opening") return;
   if (!state.failure && plan.jobs.some((job, n) => job.cluster === name && at(progress, n).open > 0)) return;
@@ -68,6 +70,8 @@ function closeIfDone({ plan, run }: Snapshot, { name }: Cluster, progress: Progr
     }
   }
   if (hasChore(run, name) || Object.keys(state.batches).length > 0) return;
+  const keptUntil = saveBeforeClosing(snapshot, name, now);
+  if (keptUntil !== undefined) return keptUntil;
   state.phase = "closing";
   addChore(run, name, { action: "close" });
 }
@@ -101,7 +105,7 @@ export function advance(snapshot: Snapshot, now: number): number {
   if (ready.some((entry) => entry.tasks.some((number) => tasks.get(number).endedAt !== undefined))) return now;
 
   if (!run.simulated) startDeliveries(snapshot, progress);
-  for (const cluster of clusters) closeIfDone(snapshot, cluster, progress);
+  const keptUntil = clusters.map((cluster) => closeIfDone(snapshot, cluster, progress, now) ?? Infinity);
   endIfDone(snapshot, progress, now);
-  return wakeAt;
+  return Math.min(wakeAt, ...keptUntil);
 }

@@ -8,6 +8,7 @@ export const machineOf = {
   publish: "publish",
   store: "publish",
   bring: "publish",
+  save: "publish",
 } as const;
 
 export function choreExecutionName(run: Run, number: number, strikes: number): string {

@@ -1,21 +1,21 @@
-import { at, type Job } from "../plan.ts";
+import { at, type Job, jobOfTask } from "../plan.ts";
 import { failAttempt } from "./attempts.ts";
 import { addChore, hasChore } from "./chores.ts";
 import { dependantsOf, type Progress, type Ready, upstreamOf } from "./graph.ts";
 import type { Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
-type Action = "publish" | "store" | "bring";
+type Action = "publish" | "store" | "bring" | "save";
 
 const markOf = (action: Action, cluster: string) =>
-  ({ publish: "published", store: "stored", bring: `on:${cluster}` })[action];
+  ({ publish: "published", store: "stored", save: "stored", bring: `on:${cluster}` })[action];
 
-const lacks = (task: Task, mark: string) => task.state === "succeeded" && !task.delivered?.includes(mark);
+export const lacks = (task: Task, mark: string) => task.state === "succeeded" && !task.delivered?.includes(mark);
 
 export const awaitsPublish = (job: Job, task: Task) =>
   job.publish.length > 0 && lacks(task, "published") && task.publishError === undefined;
 
-function toRanges(numbers: number[]): [number, number][] {
+export function toRanges(numbers: number[]): [number, number][] {
   const ranges: [number, number][] = [];
   for (const number of numbers) {
     const last = ranges.at(-1);
@@ -72,26 +72,55 @@ export function supplied({ plan, tasks }: Snapshot, ready: Ready): Ready {
   return { ...ready, tasks: numbers };
 }
 
-/** Records how a delivery went. A failed transfer fails the tasks that were waiting for it. */
-export function endDelivery(snapshot: Snapshot, number: number, error: string | undefined, now: number): void {
+/** Fails a job's tasks that wait for the outputs of those in `failed`. */
+function failTakers(snapshot: Snapshot, job: Job, failed: Map<number, string>, now: number): void {
+  const { plan, tasks } = snapshot;
+  const needed = [...failed].find(([task]) => job.needs.some((need) => plan.jobs[need] === jobOfTask(plan, task)));
+  const partners = job.each === undefined ? Number.NaN : at(plan.jobs, job.each).firstTask - job.firstTask;
+  for (const task of tasks.where(({ state }) => state === "pending", job.firstTask, job.taskCount)) {
+    const message = needed?.[1] ?? failed.get(task + partners);
+    if (message !== undefined) failAttempt(snapshot, task, { reason: "transfer", message }, now);
+  }
+}
+
+const unsaved = "Saving its logs and outputs failed";
+
+function endSave({ run }: Snapshot, cluster: string, error: string | undefined, now: number): void {
+  const state = at(run.clusters, cluster);
+  state.saving = error === undefined ? { done: true } : { error: error.slice(0, 1000), failedAt: now };
+  if (state.message?.startsWith(unsaved)) state.message = undefined;
+  if (error === undefined) return;
+  const until = new Date(at(state, "fleet").deadline).toISOString();
+  state.message = `${unsaved}: ${state.saving.error} The nodes are kept until ${until}, and it is tried every minute. To give up: muster cancel ${run.id}`;
+}
+
+/**
+ * Records how a delivery went. A failed transfer fails the tasks that were waiting for it. Where only some tasks'
+ * files failed, `errors` has those tasks.
+ */
+export function endDelivery(
+  snapshot: Snapshot,
+  number: number,
+  error: string | undefined,
+  now: number,
+  errors?: Map<number, string>,
+): void {
   const { plan, run, tasks } = snapshot;
   const chore = run.chores[number];
   if (!chore || !("tasks" in chore)) return;
   delete run.chores[number];
-  const numbers = fromRanges(chore.tasks);
+  const failed = new Map<number, string>();
   const mark = markOf(chore.action, chore.cluster);
-  for (const task of numbers) {
-    if (error === undefined) tasks.update(task, { delivered: [...(tasks.get(task).delivered ?? []), mark] });
-    else if (chore.action === "publish") tasks.update(task, { publishError: error.slice(0, 1000) });
+  for (const task of fromRanges(chore.tasks)) {
+    const own = errors ? errors.get(task) : error;
+    if (own !== undefined) failed.set(task, own.slice(0, 1000));
+    else if (lacks(tasks.get(task), mark))
+      tasks.update(task, { delivered: [...(tasks.get(task).delivered ?? []), mark] });
   }
-  if (error === undefined || chore.action === "publish") return;
-
-  const carried = (job: Job) => chore.tasks.some(([a, b]) => a < job.firstTask + job.taskCount && b >= job.firstTask);
-  for (const job of plan.jobs) {
-    if ((job.cluster === chore.cluster) !== (chore.action === "bring")) continue;
-    if (!upstreamOf(job).some((index) => carried(at(plan.jobs, index)))) continue;
-    for (const task of tasks.where(({ state }) => state === "pending", job.firstTask, job.taskCount)) {
-      failAttempt(snapshot, task, { reason: "transfer", message: error }, now);
-    }
+  if (chore.action === "save") endSave(snapshot, chore.cluster, error, now);
+  else if (chore.action === "publish") for (const [task, publishError] of failed) tasks.update(task, { publishError });
+  else {
+    const takers = plan.jobs.filter((job) => (job.cluster === chore.cluster) === (chore.action === "bring"));
+    for (const job of takers) failTakers(snapshot, job, failed, now);
   }
 }

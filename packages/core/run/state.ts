@@ -83,6 +83,8 @@ export interface ClusterState {
   taskMs?: number;
   /** A provisioned cluster's nodes power off at `deadline`. `failures` counts the launches that failed in a row. */
   fleet?: { deadline: number; failures: number; retryAt?: number; headLost?: boolean };
+  /** How the saving of a provisioned cluster's logs and outputs last went. */
+  saving?: { done?: boolean; error?: string; failedAt?: number };
   /** The size of a worker that is yet to be launched. */
   worker?: Size;
   nodes: Record<string, Node>;
@@ -153,7 +155,7 @@ export type ChoreWork =
   | { action: "open" | "close" }
   | { action: "grow" | "shrink"; nodes: string[] }
   /** `tasks` are inclusive ranges of task numbers. */
-  | { action: "publish" | "store" | "bring"; tasks: [number, number][] };
+  | { action: "publish" | "store" | "bring" | "save"; tasks: [number, number][] };
 
 export function newCluster(): ClusterState {
   return { phase: "unused", cursor: 0, queueAt: 0, nodes: {}, batches: {} };

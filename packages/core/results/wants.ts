@@ -1,0 +1,63 @@
+import { at, fill, type Job, jobOfTask, type Plan, type Publish, type Template } from "../plan.ts";
+import { fromRanges } from "../run/deliveries.ts";
+import type { Chore, Snapshot } from "../run/state.ts";
+import type { Target, Want } from "./delivery.ts";
+
+export function urlTarget(url: string): Target {
+  return { kind: url.startsWith("s3:") ? "s3" : "web", url };
+}
+
+function targetOf(entry: Publish, filled: (template: Template) => string): Target {
+  if ("ckan" in entry) {
+    const { dataset, name = "", description, ...site } = entry.ckan;
+    const own = { dataset: filled(dataset), name: filled(name), description: description && filled(description) };
+    return { kind: "ckan", ckan: { ...site, ...own } };
+  }
+  const to = filled(entry.to);
+  if (/^(s3|https?):\/\//.test(to)) return urlTarget(to);
+  const [first] = typeof entry.to === "string" ? [to] : entry.to;
+  const base = typeof first === "string" ? first : "";
+  return { kind: "folder", base, rest: to.slice(base.length) };
+}
+
+type Pick = (job: Job, filled: (template: Template) => string) => [pattern: Template, target: Target][];
+
+function gather(plan: Plan, tasks: number[], pick: Pick, optional = false): Want[] {
+  const wants = new Map<string, Want>();
+  for (const task of tasks) {
+    const job = jobOfTask(plan, task);
+    const filled = (template: Template) => fill(template, plan, job, task - job.firstTask);
+    for (const [path, target] of pick(job, filled)) {
+      const want = { dir: filled(job.dir ?? "."), pattern: filled(path), target };
+      const key = JSON.stringify(want);
+      if (!wants.get(key)?.tasks.push(task)) wants.set(key, { ...want, tasks: [task], optional });
+    }
+  }
+  return [...wants.values()];
+}
+
+const saved: Target = { kind: "saved" };
+
+/** What a user would call these tasks' results, as far as there are any: their outputs, and what they publish. */
+export function resultsOf(plan: Plan, tasks: number[]): Want[] {
+  const patterns = (job: Job) => [...job.outputs, ...job.publish.map(({ path }) => path)];
+  return gather(plan, tasks, (job) => patterns(job).map((path) => [path, saved]), true);
+}
+
+/** The patterns that a chore moves. */
+export function wantsOf({ plan }: Snapshot, chore: Chore): Want[] {
+  const tasks = fromRanges("tasks" in chore ? chore.tasks : []);
+  if (chore.action === "publish") {
+    return gather(plan, tasks, (job, filled) => job.publish.map((entry) => [entry.path, targetOf(entry, filled)]));
+  }
+  if (chore.action !== "save") {
+    const target: Target = { kind: chore.action === "store" ? "saved" : "cluster" };
+    return gather(plan, tasks, (job) => job.outputs.map((path) => [path, target]));
+  }
+  const logs = ["*/batches/*/logs/*.out", "*/batches/*/logs/*.err", "*/*.log"].map(
+    (pattern): Want => ({ dir: ".muster/", pattern, target: saved, tasks: [], optional: true }),
+  );
+  return [...logs, ...resultsOf(plan, tasks)];
+}
+
+export const jobOfWant = (plan: Plan, want: Want) => jobOfTask(plan, at(want.tasks, 0));
