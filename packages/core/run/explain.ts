@@ -11,6 +11,22 @@ const sentences: Partial<Record<Reason, string>> = {
   preempted: "It was preempted.",
 };
 
+/** What bash means by an exit code. These often come with nothing in the log. */
+const exitHints: Record<number, string> = {
+  126: "a file could not be executed",
+  127: "a command was not found",
+  132: "SIGILL: was the program built for another CPU?",
+  134: "SIGABRT: the program aborted",
+  137: "SIGKILL: did it run out of memory?",
+  139: "SIGSEGV: a segmentation fault",
+  141: "SIGPIPE: a reader such as head closed a pipe early",
+};
+
+function exitSentence({ exitCode }: Task): string {
+  const hint = exitCode && exitHints[exitCode];
+  return `It exited with code ${exitCode ?? "unknown"}${hint ? ` (${hint})` : ""}.`;
+}
+
 function named(jobs: Job[]): string {
   const names = jobs.slice(0, 3).map(({ name }) => name);
   return jobs.length > names.length ? `${names.join(", ")} and ${jobs.length - names.length} more` : names.join(", ");
@@ -57,6 +73,6 @@ export function explain(snapshot: Snapshot, job: Job, task: Task): string | unde
     if (job.when === "failure") return "Nothing that it needs has failed.";
     return `It needs ${named(upstream((need) => need.state !== "succeeded"))}, which did not succeed.`;
   }
-  if (task.reason === "exit") return task.message ?? `It exited with code ${task.exitCode ?? "unknown"}.`;
+  if (task.reason === "exit") return task.message ?? exitSentence(task);
   return task.publishError ?? task.message ?? (task.reason && sentences[task.reason]);
 }
