@@ -3,6 +3,8 @@ import { awaitToken, invoke, type Machine, withExecution } from "./states.ts";
 /** A turn takes 13 events, and a history holds 25,000. The rest is room for retries. */
 const mostTurns = 1500;
 
+const refused = { Type: "Fail", Error: "InputError", CausePath: "$.refusal" } as const;
+
 /** Carries a run. It holds only ids and counters, so a new execution can take over at any point. */
 export const run: Machine = (arnOf) => ({
   StartAt: "Is it planned?",
@@ -12,7 +14,13 @@ export const run: Machine = (arnOf) => ({
       Choices: [{ Variable: "$.runId", IsPresent: true, Next: "Submit what is ready" }],
       Default: "Plan",
     },
-    Plan: invoke(arnOf("run/plan"), { Parameters: withExecution, Next: "Submit what is ready" }),
+    Plan: invoke(arnOf("run/plan"), { Parameters: withExecution, Next: "Was it accepted?" }),
+    "Was it accepted?": {
+      Type: "Choice",
+      Choices: [{ Variable: "$.refusal", IsPresent: true, Next: "Refused" }],
+      Default: "Submit what is ready",
+    },
+    Refused: refused,
     "Submit what is ready": invoke(arnOf("run/submit"), { Parameters: withExecution, Next: "Has it ended?" }),
     "Has it ended?": {
       Type: "Choice",
