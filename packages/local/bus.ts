@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { patternOf } from "#topology/index";
 import type { Rule } from "#topology/types";
 import { account, region, settings } from "./settings.ts";
 import { jsonService, operation, ServiceError, type StandIn } from "./wire.ts";
@@ -17,12 +18,7 @@ export type Courier = (event: BusEvent, deliver: () => void) => void;
 
 /** EventBridge's default bus. `send` is given each match. */
 export function createBus(rules: Rule[], courier: Courier, send: (rule: Rule, event: BusEvent) => void): Emit {
-  const resolved = rules.map((rule) => {
-    const pattern = JSON.stringify(rule.pattern)
-      .replaceAll("${document}", settings.document)
-      .replaceAll("${machinePrefix}", settings.machinePrefix);
-    return { ...rule, pattern: JSON.parse(pattern) };
-  });
+  const resolved = rules.map((rule) => ({ ...rule, pattern: JSON.parse(patternOf(rule, settings)) }));
   return (body) => {
     const time = new Date().toISOString().replace(/\.\d+/, "");
     const event = { version: "0", id: randomUUID(), account, region, time, resources: [], ...body };

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { endpoint, region } from "./settings.ts";
+import { trace } from "./trace.ts";
 import { ServiceError, type StandIn, type WireReply, type WireRequest } from "./wire.ts";
 
 export interface SdkCall {
@@ -40,7 +41,6 @@ class ServiceNoter {
 const fixed = {
   region,
   endpoint,
-  credentials: { accessKeyId: "local", secretAccessKey: "local" },
   signerConstructor: ServiceNoter,
   forcePathStyle: true,
   defaultsMode: "legacy",
@@ -72,7 +72,9 @@ export function clientConfig(network: Network, caller: string, signal: AbortSign
     // S3's client wants a stream; the others are quicker without.
     return { response: { statusCode: status, headers, body: service === "s3" ? asStream(bytes) : bytes } };
   };
-  return { ...fixed, requestHandler: { handle } };
+  // A signed URL carries its key's id, and so tells whose rights it borrows.
+  const credentials = { accessKeyId: caller, secretAccessKey: "local" };
+  return { ...fixed, credentials, requestHandler: { handle } };
 }
 
 const asStream = (body: Buffer | Readable) => (body instanceof Readable ? body : Readable.from([body]));
@@ -81,6 +83,8 @@ export async function answer(network: Network, caller: string, service: string, 
   const standIn = network.standIns[service];
   if (!standIn) throw new Error(`The local stack has no ${service} service.`);
   const { operation, input, perform } = standIn.read(request);
+  const signer = request.query["X-Amz-Credential"]?.split("/").slice(0, -4).join("/");
+  trace({ caller: signer ?? caller, service, operation, input });
   const refuse = (error: unknown) => {
     if (error instanceof ServiceError) return standIn.refuse(error);
     throw error;

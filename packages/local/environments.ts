@@ -2,6 +2,9 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { secretVariable } from "#core/secrets";
+import { listSchedules } from "#services/schedules";
+import type { Stage } from "#services/stage";
+import type { BusEvent } from "./bus.ts";
 import { settings } from "./settings.ts";
 import { type Operation, operation, ServiceError } from "./wire.ts";
 
@@ -37,6 +40,17 @@ export function parameterOperations(home: string): Record<string, Operation> {
 /** Only ever inside the home's own folder, whatever path the run gave. */
 export function removeEnvironment(home: string, path: string): void {
   if (/^\w+$/.test(basename(path))) rmSync(fileOf(home, path), { force: true });
+}
+
+const RunEnded = z.object({ state: z.enum(["succeeded", "failed", "cancelled"]), environment: z.string() });
+
+/** Removes an ended run's environment, once its webhooks have read their secrets from it. A schedule keeps its own. */
+export async function forgetEnvironment(home: string, stage: Stage, event: BusEvent, handling: Promise<unknown>[]) {
+  const ended = event["detail-type"] === "Run State Change" && RunEnded.safeParse(event.detail).data;
+  if (!ended) return;
+  await Promise.all(handling);
+  const isKept = (await listSchedules(stage)).some(({ environment }) => environment === ended.environment);
+  if (!isKept) removeEnvironment(home, ended.environment);
 }
 
 /** The ids of the saved environments that are too old to belong to a submission still under way. */

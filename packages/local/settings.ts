@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import type { Settings } from "#services/stage";
+import { scheduleTarget } from "#topology/areas/schedules";
 
 export const region = "us-east-1";
 export const account = "000000000000";
@@ -18,7 +19,12 @@ export const settings: Settings = {
   machinePrefix: `arn:aws:states:${region}:${account}:stateMachine:muster-`,
   secretPrefix: "/muster/local/secrets/",
   defaultInstance: thisMachine,
-  schedules: { group: "muster-local", role: `arn:aws:iam::${account}:role/muster-local` },
+  schedules: {
+    group: "muster-local",
+    role: `arn:aws:iam::${account}:role/muster-local`,
+    target: `arn:aws:lambda:${region}:${account}:function:${scheduleTarget}`,
+    deadLetters: `arn:aws:sqs:${region}:${account}:muster-local`,
+  },
   fleet: {
     launchTemplate: "lt-local",
     securityGroup: "sg-local",

@@ -13,11 +13,12 @@ import { clientConfig, type Interceptor, type Network } from "./clients.ts";
 import type { Counters } from "./control.ts";
 import { createDynamoDb } from "./dynamodb.ts";
 import { createEc2 } from "./ec2.ts";
-import { parameterOperations, removeEnvironment } from "./environments.ts";
+import { forgetEnvironment, parameterOperations } from "./environments.ts";
 import { createGateway } from "./gateway.ts";
 import { createLambda, type Handler } from "./lambda.ts";
 import { type Runner, runInBash } from "./runner.ts";
 import { createS3 } from "./s3.ts";
+import { createScheduler } from "./scheduler.ts";
 import { settings, thisMachine } from "./settings.ts";
 import { runCommandOperations } from "./ssm.ts";
 import { createStepFunctions } from "./step-functions.ts";
@@ -70,17 +71,24 @@ export function createStack({ topology, definitions, document, load }: Applicati
   const invokeAndForget = (name: FunctionName, event: object) =>
     invoke(name, event).catch((error) => logger.error("Invocation failed", { function: name, error }));
 
+  /** The functions that are handling an event or a schedule's turn. */
+  const handling = new Set<Promise<unknown>>();
+  function deliver(name: FunctionName, event: object) {
+    const call = invokeAndForget(name, event).finally(() => handling.delete(call));
+    handling.add(call);
+  }
+
   function send({ target }: Rule, event: BusEvent) {
     if (signal.aborted) return;
-    if ("function" in target) invokeAndForget(target.function, event);
+    if ("function" in target) deliver(target.function, event);
     else states.start(settings.machinePrefix + target.machine, randomUUID(), JSON.stringify(event));
   }
 
   const publish = createBus(topology.rules, courier, send);
   function emit(event: BusEvent) {
     if (signal.aborted) return;
-    forgetEnvironment(home, event);
     publish(event);
+    forgetEnvironment(home, stage, event, [...handling]).catch(network.onFailure);
   }
 
   const states = createStepFunctions({ definitions, invoke, emit, counters, signal });
@@ -88,6 +96,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
   const fleet = { folder: join(home, "nodes"), instances, emit, signal, launcher: options.nodeLauncher };
   const ec2 = createEc2(fleet, options.nodes);
   const bucket = new Bucket(join(home, "bucket"));
+  const scheduler = createScheduler(join(home, "schedules"), deliver, signal);
   const network: Network = {
     standIns: {
       dynamodb: createDynamoDb(level, counters),
@@ -96,6 +105,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
       s3: createS3(bucket),
       ec2: ec2.standIn,
       events: createEventBridge(emit),
+      scheduler: scheduler.standIn,
     },
     intercept: (call, perform) => intercept(call, () => (signal.aborted ? new Promise(() => {}) : perform())),
     onFailure(error) {
@@ -104,10 +114,13 @@ export function createStack({ topology, definitions, document, load }: Applicati
     },
   };
 
+  const stage = new Stage(settings, clientConfig(network, "stack", signal));
+
   const scheduled = { source: "aws.scheduler", "detail-type": "Scheduled Event", detail: {} };
   const tick = () => Promise.all(topology.everyMinute.map((name) => invokeAndForget(name, scheduled)));
   const ticker = setInterval(tick, 60_000);
   tick();
+  scheduler.ring();
 
   return {
     counters,
@@ -115,7 +128,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
     bucket,
     network,
     /** SDK clients for whoever hosts the stack. */
-    stage: new Stage(settings, clientConfig(network, "stack", signal)),
+    stage,
     request: createGateway(topology.routes, invoke),
     invoke,
     emit,
@@ -123,16 +136,12 @@ export function createStack({ topology, definitions, document, load }: Applicati
     /** The ARNs of the executions that are running. */
     executions: states.running,
     hasNodes: ec2.busy,
+    /** Whether a schedule waits for its turn, or an event is being handled. */
+    hasEvents: () => scheduler.hasTimers() || handling.size > 0,
     /** As `kill -9` would: commands lose their pipes and go on, and no handler or timer has any further effect. */
     kill() {
       clearInterval(ticker);
       life.abort();
     },
   };
-}
-
-function forgetEnvironment(home: string, event: BusEvent) {
-  if (event.source !== "muster" || event["detail-type"] !== "Run State Change") return;
-  const { state, environment } = event.detail as { state: string; environment?: string };
-  if (environment && ["succeeded", "failed", "cancelled"].includes(state)) removeEnvironment(home, environment);
 }

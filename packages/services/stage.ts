@@ -15,7 +15,8 @@ export const Settings = z.object({
   secretPrefix: z.string(),
   /** The instance of a cluster that names none. Only the local stack has one: its own machine. */
   defaultInstance: z.string().optional(),
-  schedules: z.object({ group: z.string(), role: z.string() }),
+  /** For EventBridge Scheduler: its group, and the ARNs of its role, its function and its queue. */
+  schedules: z.object({ group: z.string(), role: z.string(), target: z.string(), deadLetters: z.string() }),
   fleet: z.object({
     launchTemplate: z.string(),
     securityGroup: z.string(),

@@ -5,7 +5,7 @@ import { fleet } from "./areas/fleet.ts";
 import { results } from "./areas/results.ts";
 import { revisiting } from "./areas/revisiting.ts";
 import { schedules } from "./areas/schedules.ts";
-import type { Area } from "./types.ts";
+import type { Area, Rule } from "./types.ts";
 
 const areas = [engine, api, fleet, results, revisiting, check, schedules];
 
@@ -16,6 +16,14 @@ export const topology: Required<Area> = {
   rules: areas.flatMap((area) => area.rules ?? []),
   everyMinute: areas.flatMap((area) => area.everyMinute ?? []),
 };
+
+/** A rule's pattern as JSON, for one stage. */
+export function patternOf({ pattern }: Rule, settings: Record<"stage" | "document" | "machinePrefix", string>): string {
+  return JSON.stringify(pattern)
+    .replaceAll("${stage}", settings.stage)
+    .replaceAll("${document}", settings.document)
+    .replaceAll("${machinePrefix}", settings.machinePrefix);
+}
 
 /** All keys are strings. The index is sparse, and carries only `summary` beside its keys. */
 export const table = {

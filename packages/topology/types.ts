@@ -17,7 +17,7 @@ export interface FunctionSpec {
 
 export interface Rule {
   name: string;
-  /** An EventBridge pattern over the default bus. `${document}` and `${machinePrefix}` stand for those settings. */
+  /** An EventBridge pattern over the default bus. `${stage}`, `${document}` and `${machinePrefix}` stand for those settings. */
   pattern: Record<string, unknown>;
   /** It gets the whole event. */
   target: { function: FunctionName } | { machine: MachineName };

@@ -54,6 +54,7 @@ export class Scratch {
     LANG: "C.UTF-8",
     HOME: this.home,
     MUSTER_HOME: this.musterHome,
+    MUSTER_TRACE: process.env.MUSTER_TRACE,
     MUSTER_SOCKET_DIR: join(this.root, "s"),
     AWS_EC2_METADATA_DISABLED: "true",
   };
