@@ -1,15 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { dirname, resolve } from "node:path";
-import { loadAll, YAMLException } from "js-yaml";
 import type { Submission } from "#core/api/submission";
 import { InputError } from "#core/errors";
 import type { Plan } from "#core/plan";
 import { compile } from "#core/workflow/compile";
 import { readInputs } from "#core/workflow/inputs-file";
 import { limits, mebibytes } from "#core/workflow/limits";
-import { isMap } from "#core/workflow/reading/document";
+import { Document, isMap } from "#core/workflow/reading/document";
 import { isForeign } from "#importers/detect";
 import { messageOf } from "./failure.ts";
 import { localFiles } from "./files.ts";
@@ -25,10 +24,15 @@ export interface Reading {
   warnings: string[];
 }
 
+/** A pipe or a device has no size to ask for, so it is the reading that stops at the limit. */
 function readBytes(path: string, limitBytes: number): Buffer {
   try {
-    if (statSync(path).size > limitBytes) throw new Error(`it is larger than the limit of ${mebibytes(limitBytes)}`);
-    return readFileSync(path);
+    const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(limitBytes + 1)];
+    let length = 0;
+    for (let more = 1; more > 0; length += more) more = readSync(file, bytes.subarray(length));
+    closeSync(file);
+    if (length > limitBytes) throw new Error(`it is larger than the limit of ${mebibytes(limitBytes)}`);
+    return bytes.subarray(0, length);
   } catch (error) {
     throw new InputError(`Cannot read ${path}: ${messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1")}.`);
   }
@@ -53,15 +57,9 @@ function inputPairs({ input = [] }: InputOptions): Record<string, string> {
 /** The inputs of a foreign file, which may be maps and lists. */
 export function readInputOptions(options: InputOptions): Record<string, unknown> {
   if (!options.inputs) return inputPairs(options);
-  try {
-    const [inputs] = loadAll(readText(options.inputs), { json: true });
-    if (inputs && !isMap(inputs)) throw new InputError(`${options.inputs}: an inputs file is a map.`);
-    return { ...(isMap(inputs) && inputs), ...inputPairs(options) };
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    // Its message quotes the line, which may hold a password.
-    throw new InputError(`${options.inputs}:${(error.mark?.line ?? 0) + 1}  ${error.reason}`);
-  }
+  const { value } = new Document(readText(options.inputs), options.inputs, "python");
+  if (value && !isMap(value)) throw new InputError(`${options.inputs}: an inputs file is a map.`);
+  return { ...(isMap(value) && value), ...inputPairs(options) };
 }
 
 async function readSource(filename: string, options: InputOptions): Promise<Submission & { warnings: string[] }> {

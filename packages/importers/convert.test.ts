@@ -30,7 +30,7 @@ test("a syntax error gives its place, and does not quote a line that may hold a 
 });
 
 test("aliases that never end are refused", () => {
-  expect(() => imported("node_templates: &a\n  b: *a\n")).toThrow("aliases expand too far");
+  expect(() => imported("node_templates: &a\n  b: *a\n")).toThrow("no anchor &a");
 });
 
 test("what Python's YAML allowed is read: repeated keys, tight colons, loose brackets and tabs before comments", () => {
@@ -45,6 +45,7 @@ node_templates:
     type: hpc.nodes.Job
     properties:
       word: 007
+      null: true
       job_options:
         <<: *common
         nodes: 3

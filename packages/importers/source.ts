@@ -1,4 +1,4 @@
-import { parseDocument } from "yaml";
+import { Document } from "#core/workflow/reading/document";
 import type { Field } from "./field.ts";
 import { adopt } from "./parse.ts";
 
@@ -15,8 +15,15 @@ export interface Source {
 export function givenInput({ inputs }: Source, name: string, at: Field): Field | undefined {
   if (!Object.hasOwn(inputs, name)) return undefined;
   const value = inputs[name];
-  const collection = typeof value === "string" && /^(\{.*:.*\}|\[.*\])$/s.test(value) && parseDocument(value);
-  return adopt(collection && collection.errors.length === 0 ? collection.toJS() : value, at);
+  return adopt(typeof value === "string" ? collectionIn(value) : value, at);
+}
+
+function collectionIn(text: string): unknown {
+  try {
+    return /^(\{.*:.*\}|\[.*\])$/s.test(text) ? new Document(text, "-i", "python").value : text;
+  } catch {
+    return text;
+  }
 }
 
 /** `at` is where the input is declared, so that all its uses make one error. */

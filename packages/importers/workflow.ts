@@ -1,4 +1,4 @@
-import { Document, isPair, isScalar, visit } from "yaml";
+import { COLLECTION_STYLE, CORE_SCHEMA, dump, type Node, visit } from "js-yaml";
 import { slug } from "#core/workflow/names";
 import type { Field } from "./field.ts";
 import type { Report } from "./report.ts";
@@ -55,10 +55,7 @@ export function print({ from, workflow: { name, ...rest } }: Translation, { inli
   });
   const declared = Object.entries(inputs).map(([name, input]) => [name, input.description ? input : input.default]);
   const head = declared.length > 0 ? { name, inputs: Object.fromEntries(declared) } : { name };
-  const document = new Document(Object.assign(head, body), { aliasDuplicateObjects: false });
-  document.commentBefore = ` Imported from ${from.replace(/\s+/g, " ")}.`;
-  layOut(document);
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  return `# Imported from ${from.replace(/\s+/g, " ")}.\n\n${spaced(yamlOf(Object.assign(head, body)))}`;
 }
 
 function tidy(value: unknown, fill: (input: KeptInput) => Scalar): unknown {
@@ -70,21 +67,28 @@ function tidy(value: unknown, fill: (input: KeptInput) => Scalar): unknown {
   return Array.isArray(value) ? kept.map(([, member]) => member) : Object.fromEntries(kept);
 }
 
-/** Short collections of plain values go on one line, and a blank line sets off each cluster and job. */
-function layOut(document: Document): void {
-  const isPlain = (node: unknown) => isScalar(node) && !/\n|\$\{/.test(String(node.value));
-  const isSection = (node: unknown) => isPair(node) && /^(clusters|jobs)$/.test(String(node.key));
-  visit(document, {
-    Seq(_, list) {
-      list.flow = list.items.every(isPlain) && (String(list).length < 90 || list.items.length > 20);
-    },
-    Map(_, map, path) {
-      map.flow = path.length > 5 && map.items.every(({ value }) => isPlain(value)) && String(map).length < 90;
-    },
-    Pair(position, pair, path) {
-      const startsSection = path.length === 2 && isSection(pair);
-      const isMember = path.length === 4 && isSection(path[2]);
-      if (isScalar(pair.key)) pair.key.spaceBefore = startsSection || (isMember && position !== 0);
-    },
+function yamlOf(workflow: object): string {
+  return dump(workflow, {
+    schema: CORE_SCHEMA,
+    lineWidth: -1,
+    quoteStyle: "double",
+    transform: (documents) =>
+      visit(documents, (node, { depth }) => {
+        if ("items" in node && fitsOneLine(node, depth)) node.style = COLLECTION_STYLE.FLOW;
+      }),
   });
+}
+
+/** Short collections of plain values do, but for the maps that hold a workflow's, a cluster's or a job's own keys. */
+function fitsOneLine(node: Extract<Node, { items: unknown }>, depth: number): boolean {
+  const members = node.kind === "sequence" ? node.items : node.items.flatMap(({ key, value }) => [key, value]);
+  const texts = members.map((member) => (member.kind === "scalar" ? member.value : "\n")).join(", ");
+  if (/\n|\$\{/.test(texts)) return false;
+  return node.kind === "sequence" ? texts.length < 80 || members.length > 20 : texts.length < 80 && depth > 2;
+}
+
+/** A blank line sets off each cluster and job. */
+function spaced(yaml: string): string {
+  const sections = /^(clusters|jobs):\n((?: .*\n|\n)*)/gm;
+  return yaml.replace(sections, (_, key, members) => `\n${key}:\n${members.replace(/\n(?= {2}\S)/g, "\n\n")}`);
 }

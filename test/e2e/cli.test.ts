@@ -57,6 +57,7 @@ describe("before any run", () => {
   test.each([
     ["validate missing.yaml", "there is no gone.txt"],
     ["validate latin.yaml", "latin.yaml is not UTF-8"],
+    ["validate /dev/zero", "larger than the limit of 4 MiB"],
     ["validate nowhere.yaml", "Cannot read nowhere.yaml: no such file"],
     ["validate slow.yaml -i word", "key=value"],
     ["stauts", "Did you mean status?"],

@@ -1,4 +1,4 @@
-import { parse, stringify } from "yaml";
+import { dump, load } from "js-yaml";
 import { compile } from "#core/workflow/compile";
 import { convert } from "#importers/convert";
 
@@ -6,12 +6,12 @@ import { convert } from "#importers/convert";
 export function imported(text, { inputs = {}, files = {}, filename = "app.yaml" } = {}) {
   const { workflow, warnings, simulate } = convert({ filename, text, inputs, read: (path) => files[path] });
   const { plan } = compile({ workflow });
-  return { yaml: workflow, ...parse(workflow), plan, warnings: warnings.join("\n"), simulate };
+  return { yaml: workflow, ...load(workflow), plan, warnings: warnings.join("\n"), simulate };
 }
 
 export function blueprint(nodes, rest = {}) {
   const document = { tosca_definitions_version: "cloudify_dsl_1_3", imports: ["plugin.yaml"], ...rest };
-  return stringify({ ...document, node_templates: nodes }, { aliasDuplicateObjects: false });
+  return dump({ ...document, node_templates: nodes }, { noRefs: true, lineWidth: -1 });
 }
 
 export function manager(properties = {}, type = "hpc.nodes.WorkloadManager") {

@@ -6,6 +6,8 @@ export const limits = {
   fileBytes: 4 * MiB,
   /** The same file once its aliases, or its inputs, are written out. */
   expandedCharacters: 16 * MiB,
+  /** Its commas, colons, brackets and list dashes, wherever they stand. */
+  marks: 500_000,
   nesting: 32,
   jobs: 20_000,
   tasks: 200_000,
@@ -23,6 +25,12 @@ export const limits = {
   /** Reported at once. */
   problems: 100,
 };
+
+/** Stops counting at the limit, and keeps no match. The pattern must be global. */
+export function matchesMoreThan(text: string, pattern: RegExp, limit: number): boolean {
+  for (let count = 0; count <= limit; count++) if (!pattern.test(text)) return false;
+  return true;
+}
 
 export const figure = (count: number): string => count.toLocaleString("en-US");
 

@@ -1,5 +1,5 @@
+import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
-import { stringify } from "yaml";
 import { blueprint, imported, job, manager } from "#test/support/importing";
 
 const srun = (command, more = {}, rest = {}) => job({ type: "SRUN", command, ...more }, rest);
@@ -55,7 +55,7 @@ describe("spellings", () => {
     };
     const files = {
       "lib/all.yaml": "imports: [types.yaml, all.yaml]",
-      "lib/types.yaml": stringify({ node_types: { "hpc.nodes.step": step } }),
+      "lib/types.yaml": dump({ node_types: { "hpc.nodes.step": step } }),
     };
     const { relationships } = srun("");
     const nodes = {

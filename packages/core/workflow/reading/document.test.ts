@@ -38,6 +38,7 @@ test.each([
   ["aliases that double", ["x-0: &a0 [x]", ...doubling].join("\n"), "past the limit of 16 MiB"],
   ["an alias of itself", "jobs: &a { a: *a }", "no anchor &a comes before"],
   ["deep nesting", `jobs: ${"[".repeat(100_000)}`, "deeper than the limit of 32"],
+  ["two million values", `files: [${"a,".repeat(2_000_000)}]`, "than the limit of 500,000"],
   ["too many bytes", "#".repeat(5 * 2 ** 20), "larger than the limit of 4 MiB"],
 ])("a workflow with %s is refused with the cause", (_, text, message) => {
   expect(refusal(text)).toContain(message);

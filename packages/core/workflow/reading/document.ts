@@ -2,8 +2,8 @@ import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
 import { at } from "../../plan.ts";
 import { limits, mebibytes } from "../limits.ts";
 import { type Problem, quoted, WorkflowError } from "../problems.ts";
-
-import { parseYaml } from "./syntax.ts";
+import { positionsIn } from "./positions.ts";
+import { type Dialect, parseYaml } from "./syntax.ts";
 
 export type Key = string | number;
 type Fields = Record<string, unknown>;
@@ -16,7 +16,7 @@ export const isMap = (value: unknown): value is Fields =>
 
 /**
  * A YAML or JSON file as maps, lists, nulls and text. No scalar is given a type here, so `007` and `12:00:00` keep
- * their spelling until the schema says what they are.
+ * their spelling until the schema says what they are. Only Python's dialect has booleans.
  */
 export class Document {
   readonly value: unknown;
@@ -24,19 +24,21 @@ export class Document {
   /** Faults that leave the rest of the file readable. */
   readonly problems: Problem[] = [];
   readonly #text: string;
-  readonly #hasLines: boolean;
+  readonly #dialect: Dialect;
+  readonly #positionOf?: ReturnType<typeof positionsIn>;
   readonly #events: Event[];
   readonly #offsets = new Map<unknown, Map<Key, { key: number; value: number }>>();
   readonly #anchors = new Map<string, { value: unknown; size: number }>();
   #next = 1;
   #size = 0;
 
-  constructor(source: string | object, filename: string) {
+  constructor(source: string | object, filename: string, dialect: Dialect = "strict") {
     this.filename = filename;
-    this.#hasLines = typeof source === "string";
+    this.#dialect = dialect;
     const text = typeof source === "string" ? source : JSON.stringify(source);
-    const parsed = parseYaml(text.replace(/^\uFEFF/, ""));
+    const parsed = parseYaml(text.replace(/^\uFEFF/, ""), dialect);
     this.#text = parsed.text;
+    if (typeof source === "string") this.#positionOf = positionsIn(parsed.text);
     if ("message" in parsed) this.#stop(parsed.offset, parsed.message);
     this.#events = parsed.events;
     this.value = this.#events.length > 0 ? this.#node() : null;
@@ -57,9 +59,7 @@ export class Document {
   }
 
   #position(offset: number): Omit<Problem, "message"> {
-    if (offset < 0 || !this.#hasLines) return { file: this.filename };
-    const lines = this.#text.slice(0, offset).split(/\r\n?|\n/);
-    return { file: this.filename, line: lines.length, column: at(lines, lines.length - 1).length + 1 };
+    return { file: this.filename, ...(offset >= 0 && this.#positionOf?.(offset)) };
   }
 
   #stop(offset: number, message: string): never {
@@ -83,7 +83,7 @@ export class Document {
       if (text.includes("\0")) this.#stop(offsetOf(event), "a value cannot hold a NUL character.");
       this.#size += text.length;
       const bare = event.style === SCALAR_STYLE.PLAIN && tag !== "!!str";
-      value = bare && (text === "" || text === "~" || text === "null") ? null : text;
+      value = bare ? meaningOf(text, this.#dialect) : text;
     } else value = event.type === EVENT_ID.SEQUENCE ? this.#list() : this.#map();
     if (anchor) this.#anchors.set(anchor, { value, size: this.#size - before });
     return value;
@@ -125,14 +125,15 @@ export class Document {
     const offsets = new Map<Key, { key: number; value: number }>();
     const merged: unknown[] = [];
     for (const offset of this.#entries()) {
-      const key = this.#node();
+      const written = this.#node();
+      const key = written instanceof Object || this.#dialect === "strict" ? written : String(written);
       if (typeof key !== "string")
         this.#stop(offset, 'a key must be text. Put quotes around a value that starts with "{".');
       if (key === "__proto__") this.#stop(offset, '"__proto__" cannot be a key.');
       const place = { key: offset, value: offsetOf(at(this.#events, this.#next)) };
       const value = this.#node();
       if (key === "<<" && [value].flat().every(isMap)) merged.push(...[value].flat());
-      else if (!offsets.has(key)) {
+      else if (!offsets.has(key) || this.#dialect === "python") {
         map[key] = value;
         offsets.set(key, place);
       } else if (this.problems.length < limits.problems) {
@@ -149,6 +150,12 @@ export class Document {
     this.#offsets.set(map, offsets);
     return map;
   }
+}
+
+function meaningOf(bare: string, dialect: Dialect): string | boolean | null {
+  if (bare === "" || bare === "~" || bare === "null") return null;
+  const isWord = dialect === "python" && /^(true|True|TRUE|false|False|FALSE|Null|NULL)$/.test(bare);
+  return isWord ? JSON.parse(bare.toLowerCase()) : bare;
 }
 
 export function childOf(node: unknown, key: Key): unknown {

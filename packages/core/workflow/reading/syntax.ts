@@ -1,12 +1,20 @@
 import { type Event, parseEvents, YAMLException } from "js-yaml";
-import { limits, mebibytes } from "../limits.ts";
+import { figure, limits, matchesMoreThan, mebibytes } from "../limits.ts";
+
+/** In files written for PyYAML a repeated key takes its last value, and lines in brackets or quotes need no indent. */
+export type Dialect = "strict" | "python";
 
 type Parsed = { text: string } & ({ events: Event[] } | { offset: number; message: string });
 
 /** YAML's events with the text that their offsets are in, or else the syntax error. An offset of -1 is the whole file. */
-export function parseYaml(source: string): Parsed {
+export function parseYaml(source: string, dialect: Dialect): Parsed {
   if (Buffer.byteLength(source) > limits.fileBytes) {
     return { text: source, offset: -1, message: `is larger than the limit of ${mebibytes(limits.fileBytes)}.` };
+  }
+  // Every value follows a mark, so counting them bounds the parser's work before it starts.
+  if (matchesMoreThan(source, /[,:[{]|[-?]\s|^\.\.\./gm, limits.marks)) {
+    const message = `has more commas, colons, brackets and list dashes than the limit of ${figure(limits.marks)}.`;
+    return { text: source, offset: -1, message: `${message} A long sweep fits in a CSV table.` };
   }
   let [text, reread] = [source, 0];
   for (;;) {
@@ -16,9 +24,11 @@ export function parseYaml(source: string): Parsed {
       if (!(error instanceof YAMLException)) throw error;
       const offset = error.mark?.position ?? -1;
       // People close a bracket right under its key, and most tools let them. YAML 1.2 wants it one column further in.
-      const closes = error.reason === "deficient indentation" && /[\]}]/.test(text.charAt(offset));
+      const isForgiven = dialect === "python" || /[\]}]/.test(text.charAt(offset));
       reread += offset;
-      if (!closes || reread > limits.fileBytes) return { text, offset, message: explain(error.reason, text, offset) };
+      if (error.reason !== "deficient indentation" || !isForgiven || reread > limits.fileBytes) {
+        return { text, offset, message: explain(error.reason, text, offset) };
+      }
       text = `${text.slice(0, offset)} ${text.slice(offset)}`;
     }
   }

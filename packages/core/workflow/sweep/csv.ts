@@ -26,6 +26,14 @@ export function readRows(source: string, file: string): Row[] {
   return rows;
 }
 
+/** A spreadsheet may save a million empty rows below its table. */
+export function withoutEmptyEnd(text: string): string {
+  let end = text.length;
+  while (end > 0 && " \t\r\n,;|".includes(text.charAt(end - 1))) end--;
+  const restOfRow = text.slice(end).search(/[\r\n]/);
+  return restOfRow < 0 ? text : text.slice(0, end + restOfRow);
+}
+
 /** The separator that the header uses most, outside quotes. */
 function delimiterOf(text: string, file: string): string {
   const header = /^.*\S.*$/m.exec(text.slice(0, 65_536).replace(/"[^"]*"/g, "x"))?.[0] ?? "";

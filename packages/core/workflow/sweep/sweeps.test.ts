@@ -72,6 +72,7 @@ describe("a table", () => {
     ["tabs", clean.replaceAll(",", "\t")],
     ["a sep= line", `sep=:\n${clean.replaceAll(",", ":")}`],
     ["blank and empty rows", `\n,,\n${clean.replace("B2", "\nB2")},,\n  \n`],
+    ["a million empty rows below", clean + ",,\r\n".repeat(1_000_000)],
     ["empty columns", clean.replace(/^.+$/gm, ",$&,,")],
     ["spaces around cells", clean.replaceAll(",", " , ")],
     ["quotes everywhere", clean.replace(/[^,\n]+/g, '"$&"')],
@@ -95,6 +96,7 @@ describe("a table", () => {
     ["a short row", "a,b\n1\n", 's.csv:2  ends before the column "b"'],
     ["a long row", "a,b\n1,2,3\n", 's.csv:2  column 3 holds "3" but has no name in the header, which is line 1'],
     ["an open quote", 'a,b\n1,"2\n', "s.csv:2  not a valid table"],
+    ["too many empty lines", `a${"\n".repeat(1_000_000)}1`, "more lines than the limit"],
     ["too many rows", `a\n${range(200_003).join("\n")}`, "more lines than the limit"],
   ])("with %s is refused with the line", (_, text, message) => {
     expect(refusal(workflow, sent(text))).toContain(message);

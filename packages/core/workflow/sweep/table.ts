@@ -1,10 +1,10 @@
 import { CsvError } from "csv-parse/sync";
 import { at } from "../../plan.ts";
-import { figure, limits, mebibytes } from "../limits.ts";
+import { figure, limits, matchesMoreThan, mebibytes } from "../limits.ts";
 import { slug, valueName } from "../names.ts";
 import { quoted } from "../problems.ts";
 import type { Findings } from "../reading/place.ts";
-import { type Row, readRows } from "./csv.ts";
+import { type Row, readRows, withoutEmptyEnd } from "./csv.ts";
 import { oddities } from "./oddities.ts";
 
 export interface Table {
@@ -19,8 +19,9 @@ interface Column {
 }
 
 /** Reads a CSV or TSV sweep table as spreadsheets save it. A table with faulty rows gives the others. */
-export function parseTable(text: string, file: string, findings: Findings): Table | undefined {
+export function parseTable(source: string, file: string, findings: Findings): Table | undefined {
   const refuse = (message: string, line?: number) => void findings.add({ file, line, message });
+  const text = withoutEmptyEnd(source);
   const unreadable = fileFault(text);
   if (unreadable) return refuse(unreadable);
   let records: Row[];
@@ -60,7 +61,9 @@ function fileFault(text: string): string | undefined {
   if (Buffer.byteLength(text) > limits.tableBytes)
     return `is larger than the limit of ${mebibytes(limits.tableBytes)}.`;
   if (text.includes("\0")) return "the file holds NUL bytes. Save it as CSV in UTF-8.";
-  const tooLong = (text.match(/[^\s,;].*/g)?.length ?? 0) > limits.tasks + 2;
+  // Some programs leave an empty line after each row.
+  const tooLong =
+    matchesMoreThan(text, /[^\s,;].*/g, limits.tasks + 2) || matchesMoreThan(text, /\r\n?|\n/g, 2 * (limits.tasks + 2));
   return tooLong ? `has more lines than the limit of ${figure(limits.tasks)} tasks.` : undefined;
 }
 
