@@ -2,6 +2,7 @@ import { z } from "zod";
 import { at } from "#core/plan";
 import type { Snapshot } from "#core/run/state";
 import { CommandRef } from "#services/commands";
+import { messageIn } from "#services/machines";
 
 /** All that a chore's execution holds. `call` is the command that its last call made, and `error` what it caught. */
 export const ChoreRef = z.object({
@@ -24,7 +25,6 @@ export function choreIn({ plan, run }: Snapshot, number: number) {
   return { chore, cluster: at(plan.clusters, chore.cluster), state: at(run.clusters, chore.cluster) };
 }
 
-/** A function's error reaches its state machine as JSON in `Cause`. */
 export function messageOf({ Error: name, Cause = name }: NonNullable<z.infer<typeof ChoreRef>["error"]>): string {
-  return Cause.startsWith('{"') ? (JSON.parse(Cause).errorMessage ?? Cause) : Cause;
+  return messageIn(Cause);
 }

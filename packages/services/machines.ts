@@ -33,12 +33,18 @@ export function startChore(stage: Stage, { plan, run }: Snapshot, number: number
   return startExecution(stage, machineOf[action], execution, { runId: run.id, chore: number, action, kind });
 }
 
-/** Gives nothing for an execution that never started, or that a local stack forgot when it was killed. */
-export async function executionStatus(stage: Stage, machine: MachineName, name: string) {
+/** Has no status for an execution that never started, or that a local stack forgot when it was killed. */
+export async function describeExecution(stage: Stage, machine: MachineName, name: string) {
   const executionArn = `${stage.settings.machinePrefix.replace(":stateMachine:", ":execution:")}${machine}:${name}`;
   const describe = new DescribeExecutionCommand({ executionArn });
-  return (await stage.client(SFNClient).send(describe).catch(unless("ExecutionDoesNotExist")))?.status;
+  const { status, cause = "" } =
+    (await stage.client(SFNClient).send(describe).catch(unless("ExecutionDoesNotExist"))) ?? {};
+  return { status, cause: messageIn(cause).slice(0, 500) };
 }
+
+/** A function's error reaches its state machine as JSON in the cause. */
+export const messageIn = (cause: string): string =>
+  cause.startsWith('{"') ? (JSON.parse(cause).errorMessage ?? cause) : cause;
 
 /** A token that has been used, has timed out or has lost its execution is no error. */
 export async function resolveToken(stage: Stage, taskToken: string, output: object = {}): Promise<void> {

@@ -159,3 +159,28 @@ test("an order that is not answered is sent again, and one that is, is not", () 
   run.now += 61_000;
   expect(run.decide().orders).toEqual([]);
 });
+
+const packed = { clusters: { lab: { scheduler: "slurm", pack: { cpus: 2 } } }, jobs: { a: { run: "x" } } };
+const nodeFailed = [{ state: "failed", reason: "node-failure" }];
+
+test("a run ends even if its allocation dies while it is being given back", () => {
+  const run = new PaperRun(packed);
+  const [allocation] = run.batches();
+  run.receipt(allocation);
+  run.report([{ kind: "taken", batch: allocation.number, host: "n1" }]);
+  run.report([...run.endRecords(0), { kind: "done", batch: run.task(0).batch, crashed: false }]);
+  expect(run.batches()).toMatchObject([{ kind: "allocation", withdrawn: { as: "pending" } }]);
+  run.queue(15, allocation, nodeFailed);
+  run.queue(15, allocation, nodeFailed);
+  expect(run.view().state).toBe("succeeded");
+});
+
+test("an allocation whose node fails as it starts is asked for again", () => {
+  const run = new PaperRun(packed);
+  const [allocation] = run.batches();
+  run.receipt(allocation);
+  run.queue(15, allocation, nodeFailed);
+  run.queue(15, allocation, nodeFailed);
+  expect(run.task(0).state).toBe("pending");
+  expect(run.batches().filter(({ withdrawn }) => !withdrawn)).toMatchObject([{ kind: "allocation" }]);
+});

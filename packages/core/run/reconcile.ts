@@ -56,7 +56,9 @@ export function reconcile(snapshot: Snapshot, cluster: Cluster, queue: Queue, no
   for (const row of queue.rows) if (!byName.get(row.name)?.push(row)) byName.set(row.name, [row]);
 
   for (const [number, batch] of numbered(state.batches)) {
-    if (batch.kind === "hand" || batch.withdrawn || (batch.receivedAt ?? Infinity) >= queue.at) continue;
+    const started = allocationNode(number) in state.nodes;
+    // An order confirms a withdrawal, but that of a running allocation is left to its pilot, which may have died.
+    if (batch.kind === "hand" || (batch.withdrawn && !started) || (batch.receivedAt ?? Infinity) >= queue.at) continue;
     const rows = byName.get(batch.name) ?? [];
     const numbers = live.get(number) ?? [];
     batch.id ??= rows[0]?.id;
@@ -67,9 +69,9 @@ export function reconcile(snapshot: Snapshot, cluster: Cluster, queue: Queue, no
 
     if (confirmed(batch, hopeless !== undefined || unheardOf || ended, queue.at)) {
       const failure = { reason: "refused", message: hopeless?.message ?? rows[0]?.message } as const;
-      const started = allocationNode(number) in state.nodes;
+      const unlucky = rows.some(({ reason }) => reason === "node-failure" || reason === "preempted");
       if (started) endBatch(snapshot, state, number, now, { reason: "node-failure", message: "Its allocation ended." });
-      else if (unheardOf) withdraw(batch, "pending");
+      else if (unheardOf || (ended && unlucky)) withdraw(batch, "pending");
       else if (batch.kind === "array") withdraw(batch, "refused", failure.message);
       else {
         // An allocation that cannot start would be asked for again and again.

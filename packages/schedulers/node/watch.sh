@@ -9,8 +9,10 @@ follow() { names+=("$1") ledgers+=("$2") cursors+=("$3") quorums+=("$4") queue_t
 
 # Sets `last` to the newest report from CURSOR on, and `read_to` to how many lines of each journal it has taken.
 find_last() {
-  local journal lines
+  local journal lines report
   last=$1 read_to=()
+  # A watch that comes late has an old cursor, and the reports just after that have been removed.
+  for report in "$ledger"/reports/*; do ((${report##*/} <= last)) || last=${report##*/}; done
   while [[ -d $ledger/reports/$((last + 1)) ]]; do ((++last)); done
   while read -r journal lines; do read_to[journal]=$lines; done <"$ledger/reports/$last/offsets"
 } 2>/dev/null
