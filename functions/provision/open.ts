@@ -28,7 +28,7 @@ export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stag
   await changeRun(stage, runId, (snapshot) => {
     const { state } = choreIn(snapshot, chore);
     delete snapshot.run.chores[chore];
-    const { workdir, controller, maxArray } = opened ?? {};
+    const { workdir = state.workdir, controller, maxArray } = opened ?? {};
     Object.assign(state, { site, workdir, controller, maxArray, failure, phase: failure ? "opening" : "open" });
     if (opened && cluster.scheduler === "shell" && !cluster.provision) {
       state.nodes[cluster.name] = {

@@ -15,6 +15,7 @@ export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stag
     const { state } = choreIn(snapshot, chore);
     delete snapshot.run.chores[chore];
     Object.assign(state, { phase: "closed", unreachable: undefined, message: problem ?? state.message });
+    if (state.removal && !problem) state.removal = "done";
     for (const node of Object.values(state.nodes))
       Object.assign(node, { state: "gone", endedAt: node.endedAt ?? Date.now() });
   });

@@ -1,5 +1,6 @@
 import { secretsOn } from "#core/secrets";
 import { locate, revertScript } from "#schedulers/folder";
+import { removalScript } from "#schedulers/leftovers";
 import { onCluster } from "#schedulers/parts";
 import { thenDropSecrets } from "#schedulers/secrets";
 import { call } from "#services/calls";
@@ -9,13 +10,14 @@ import { siteOf } from "#services/sites";
 import { ChoreCall, choreIn } from "../chore.ts";
 import { step } from "../handler.ts";
 
-/** Runs the jobs' reverts on the head, whatever became of the jobs, and removes their secrets. */
+/** Runs the jobs' reverts on the head, whatever became of the jobs, and removes their secrets or the folder. */
 export const handler = step(ChoreCall, async ({ input, token }, stage) => {
   const snapshot = await loadRun(stage, input.runId);
   const { cluster, state } = choreIn(snapshot, input.chore);
   let revert = revertScript(snapshot, cluster);
   if (secretsOn(snapshot.plan, cluster.name).length > 0) revert = thenDropSecrets(revert, locate(snapshot, cluster));
-  const neverReached = !state.workdir && (state.failure || cluster.provision);
+  if (state.removal) revert = removalScript(snapshot, cluster);
+  const neverReached = !state.removal && state.controller === undefined && (state.failure || cluster.provision);
   if (!revert || neverReached || state.fleet?.headLost) return resolveToken(stage, token);
   const site = state.site ?? (await siteOf(stage, cluster));
   const script = `${onCluster(revert)} </dev/null`;

@@ -77,10 +77,11 @@ export function thisMachine(): NonNullable<Submission["local"]> {
   return { cpus: availableParallelism(), memoryMiB: Math.floor(totalmem() / 2 ** 20), gpus };
 }
 
-/** Reads a workflow and all that it names on this machine, and prints its warnings. */
-export async function readWorkflow(file: string, options: WorkflowOptions): Promise<Reading> {
+/** Reads a workflow and all that it names on this machine, and prints its warnings. A resume gives `origin`. */
+export async function readWorkflow(file: string, options: WorkflowOptions, origin?: Plan["origin"]): Promise<Reading> {
   const folder = dirname(file);
-  const { warnings: translating, ...submission } = await readSource(file, options);
+  const { warnings: translating, ...source } = await readSource(file, options);
+  const submission: Submission = { ...origin, ...source };
   if (options.clusters) submission.clusters = { filename: options.clusters, text: readText(options.clusters) };
   if (options.local) submission.local = thisMachine();
   const tables: Record<string, string> = {};

@@ -1,3 +1,5 @@
+import type { Submission } from "./api/submission.ts";
+
 /**
  * A plan is a workflow with everything resolved: inputs filled in, units converted, defaults merged, sweeps expanded
  * and jobs in dependency order. It is plain JSON, and never changes within a generation of a run.
@@ -13,6 +15,8 @@ export interface Plan {
   jobs: Job[];
   /** The copy of the local `files` that was uploaded with the workflow. */
   upload?: Upload;
+  /** What it was given beside its workflow, for a resume with a changed one. */
+  origin?: Pick<Submission, "earlierInputs" | "clusters" | "local">;
 }
 
 export type Value = string | { secret: string };

@@ -1,5 +1,6 @@
 import type { Size } from "#core/allocator";
 import { at, type Cluster, type Job } from "#core/plan";
+import { ledgerPath } from "#core/run/logs";
 import type { Run, Snapshot } from "#core/run/state";
 import { schedulerOf } from "./adapters.ts";
 import { jobHelpers, jobScript } from "./job-script.ts";
@@ -13,7 +14,8 @@ import worker from "./node/worker.sh";
 import { decodeField } from "./records.ts";
 import { quotePath, sh } from "./shell-text.ts";
 
-export const ledgerOf = (run: Run, cluster: string) => `${at(run.clusters, cluster).workdir}/.muster/${run.generation}`;
+export const ledgerOf = (run: Run, cluster: string) =>
+  `${at(run.clusters, cluster).workdir}/${ledgerPath(run.generation, cluster)}`;
 
 /** Sets `workdir` and `ledger`. Until a cluster has opened, only it knows what its variables stand for. */
 export function locate({ plan, run }: Snapshot, { name, baseDir }: Cluster): string {
@@ -22,7 +24,7 @@ export function locate({ plan, run }: Snapshot, { name, baseDir }: Cluster): str
   const path = workdir
     ? sh`${workdir}`
     : `${quotePath(/^[/$~]/.test(base) ? base : `$HOME/${base}`)}${sh`/${`${plan.name}_${run.id}`}`}`;
-  return `workdir=${path}\nledger=$workdir/.muster/${run.generation}`;
+  return `workdir=${path}\nledger=$workdir/${sh`${ledgerPath(run.generation, name)}`}`;
 }
 
 const withLibrary = (snapshot: Snapshot, cluster: Cluster, lines: string[]) =>
@@ -65,10 +67,13 @@ export function readOpened(cluster: Cluster, stdout: string): Opened | undefined
   };
 }
 
-function stepsOf({ plan, run }: Snapshot, cluster: Cluster, kind: "bootstrap" | "revert"): string[] {
+function stepsOf({ plan, run, tasks }: Snapshot, cluster: Cluster, kind: "bootstrap" | "revert"): string[] {
   return plan.jobs.flatMap((job, index) => {
     const code = job[kind];
     if (job.cluster !== cluster.name || code === undefined) return [];
+    // After a resume, what a finished job's bootstrap did is still there, unless a revert or new nodes have undone it.
+    const isDone = tasks.tally(job.firstTask, job.taskCount).succeeded === job.taskCount;
+    if (isDone && job.revert === undefined && !cluster.provision) return [];
     const onHead: Job = { ...job, body: { run: code }, mpi: false, container: undefined, resources: {} };
     const script = `${sh`export MUSTER_RUN=${run.id}`}\n${jobScript(plan, onHead)}`;
     return sh`run_once ${`${kind}-${index}`} ${`${kind} of ${job.name}`} ${script}`;
@@ -84,8 +89,8 @@ export function bootstrapScript(snapshot: Snapshot, cluster: Cluster): string | 
 /** Closes the ledger, and runs every revert, last job first. It fails if one did. */
 export function revertScript(snapshot: Snapshot, cluster: Cluster): string | undefined {
   const steps = stepsOf(snapshot, cluster, "revert").map((step) => `${step} || failed=1`);
-  const mayBootstrap =
-    !at(snapshot.run.clusters, cluster.name).workdir && stepsOf(snapshot, cluster, "bootstrap").length > 0;
+  const hasOpened = at(snapshot.run.clusters, cluster.name).controller !== undefined;
+  const mayBootstrap = !hasOpened && stepsOf(snapshot, cluster, "bootstrap").length > 0;
   if (steps.length === 0 && !mayBootstrap) return undefined;
   const start = ["close_folder || exit", "[[ -e $ledger/opened ]] || exit 0", "failed=0"];
   return withLibrary(snapshot, cluster, [...start, ...steps.toReversed(), "exit $failed"]);

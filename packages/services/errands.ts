@@ -3,6 +3,7 @@ import { ConflictError, InputError } from "#core/errors";
 import type { Run, Site } from "#core/run/state";
 import { CommandRef, findCommand, readCommand, sendCommand } from "./commands.ts";
 import { unless } from "./errors.ts";
+import { checkEnvironment } from "./sites.ts";
 import type { Stage } from "./stage.ts";
 
 /** An errand is a command that a client waits for. Its ticket says all that is needed, so it has no row. */
@@ -14,41 +15,75 @@ interface Errand {
   timeoutSeconds: number;
 }
 
+/** What an errand printed, or why it failed. */
+type Answer<Notes> = { notes: Notes; stdout: string; problem?: string };
+
 /** A command that SSM does not know after this long was forgotten by a local stack that was killed. */
 const unknownMs = 30_000;
 
 /** `notes` come back when the ticket is redeemed. */
 export async function sendErrand(stage: Stage, run: Run, errand: Errand, notes: object): Promise<{ ticket: string }> {
   const { site, script, environment, timeoutSeconds } = errand;
-  if (environment && !stage.settings.defaultInstance) throw new InputError("A deployed stack takes no environment.");
-  const environments = run.environment && site.ssh ? [run.environment, environment, "/dev/null"] : [];
+  checkEnvironment(stage, environment);
+  const environments = run.environment ? [run.environment, environment, "/dev/null"] : [];
   const parts = [{ site, script, environments }];
-  const command = await sendCommand(stage, { parts, comment: `errand ${run.id}`, timeoutSeconds }).catch(
-    unless("InvalidInstanceId"),
-  );
-  if (!command) throw new ConflictError(`The instance ${site.instance} is not online.`);
+  const send = sendCommand(stage, { parts, comment: `errand ${run.id}`, timeoutSeconds });
+  const command = await send.catch(unless("InvalidInstanceId"));
   return { ticket: Buffer.from(JSON.stringify({ command, sentAt: Date.now(), notes })).toString("base64url") };
 }
 
 function openTicket<Notes>(ticket: string, notes: z.ZodType<Notes>) {
   try {
     const content = JSON.parse(Buffer.from(ticket, "base64url").toString());
-    return z.object({ command: CommandRef, sentAt: z.number(), notes }).parse(content);
+    return z.object({ command: CommandRef.optional(), sentAt: z.number(), notes }).parse(content);
   } catch {
     throw new InputError("This is no ticket of this route.");
   }
 }
 
-/** What an errand printed, or nothing until it has ended. `what` begins the sentence that says why it failed. */
-export async function readErrand<Notes>(stage: Stage, ticket: string, schema: z.ZodType<Notes>, what: string) {
+/** Gives nothing until the errand has ended. */
+async function answerOf<Notes>(
+  stage: Stage,
+  ticket: string,
+  schema: z.ZodType<Notes>,
+): Promise<Answer<Notes> | undefined> {
   const { command, sentAt, notes } = openTicket(ticket, schema);
+  const failed = (problem: string) => ({ notes, stdout: "", problem });
+  if (!command) return failed("Its instance is not online.");
   const outcome = await readCommand(stage, command);
   if (!outcome) {
-    if (Date.now() < sentAt + unknownMs || (await findCommand(stage, command)) !== "unknown") return undefined;
-    throw new ConflictError(`${what}: the stack has lost the command. Try again.`);
+    const isLost = Date.now() > sentAt + unknownMs && (await findCommand(stage, command)) === "unknown";
+    return isLost ? failed("The stack has lost the command. Try again.") : undefined;
   }
   if (!outcome.comment.startsWith("errand ")) throw new InputError("This is no ticket of this route.");
   const [reply] = outcome.replies;
-  if (reply?.exitCode === 0) return { stdout: reply.stdout, notes };
-  throw new ConflictError(`${what}: ${reply?.stderr.trim() || outcome.failure || "the connection was lost."}`);
+  if (reply?.exitCode === 0) return { notes, stdout: reply.stdout };
+  return failed(reply?.stderr.trim() || outcome.failure || "The connection was lost.");
+}
+
+/** What an errand printed, or nothing until it has ended. `what` begins the sentence that says why it failed. */
+export async function readErrand<Notes>(stage: Stage, ticket: string, schema: z.ZodType<Notes>, what: string) {
+  const answer = await answerOf(stage, ticket, schema);
+  if (answer?.problem) throw new ConflictError(`${what}: ${answer.problem}`);
+  return answer;
+}
+
+const ClusterNotes = z.object({ cluster: z.string(), generation: z.int() });
+
+/** One errand for each of some clusters, under one ticket. Without a ticket it sends them. */
+export async function onClusters(
+  stage: Stage,
+  run: Run,
+  ticket: string | undefined,
+  errands: () => Promise<[cluster: string, Errand][]>,
+): Promise<{ ticket: string } | Answer<z.infer<typeof ClusterNotes>>[]> {
+  if (ticket) {
+    const answers = await Promise.all(ticket.split(".").map((one) => answerOf(stage, one, ClusterNotes)));
+    return answers.every((answer) => answer !== undefined) ? answers : { ticket };
+  }
+  const { generation } = run;
+  const sent = await Promise.all(
+    (await errands()).map(([cluster, errand]) => sendErrand(stage, run, errand, { cluster, generation })),
+  );
+  return sent.length > 0 ? { ticket: sent.map(({ ticket }) => ticket).join(".") } : [];
 }

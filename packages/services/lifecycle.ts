@@ -13,7 +13,7 @@ import { runIdOf } from "./run-ids.ts";
 import { markLive } from "./run-lists.ts";
 import { createRun, loadRun } from "./runs.ts";
 import { readSecrets } from "./secrets.ts";
-import { siteOf } from "./sites.ts";
+import { checkEnvironment, siteOf } from "./sites.ts";
 import type { Stage } from "./stage.ts";
 
 interface Origin {
@@ -37,11 +37,13 @@ async function workflowOf(stage: Stage, { workflow }: Submission): Promise<Submi
 
 /** Compiles a submission, and refuses what this stack could not run. */
 export async function planOf(stage: Stage, submission: Submission): Promise<Plan> {
-  if (submission.environment && !stage.settings.defaultInstance)
-    throw new InputError("A deployed stack takes no environment.");
+  checkEnvironment(stage, submission.environment);
   if (submission.upload && !submission.upload.archive.startsWith("uploads/"))
     throw new InputError("upload.archive is no upload.");
   const { plan } = compile({ ...submission, workflow: await workflowOf(stage, submission) });
+  const { earlierInputs, inputs, clusters, local } = submission;
+  const given = Object.entries(plan.inputs).filter(([name]) => Object.hasOwn({ ...earlierInputs, ...inputs }, name));
+  plan.origin = { earlierInputs: Object.fromEntries(given), clusters, local };
   if (submission.simulate) return plan;
   await Promise.all(Object.values(plan.clusters).map((cluster) => cluster.provision ?? siteOf(stage, cluster)));
   await readSecrets(stage, submission.environment, secretsOfPlan(plan));

@@ -33,3 +33,8 @@ export async function siteOf(
   }
   return { instance, user: chosen, ssh, jump };
 }
+
+/** A saved environment is a file on the stack's own machine, which only the local stack has. */
+export function checkEnvironment(stage: Stage, environment: string | undefined): void {
+  if (environment && !stage.settings.defaultInstance) throw new InputError("A deployed stack takes no environment.");
+}

@@ -1,6 +1,6 @@
 import type { Cluster } from "#core/plan";
 import type { Snapshot } from "#core/run/state";
-import { locate } from "#schedulers/folder";
+import { unpackingScript } from "#schedulers/leftovers";
 import { onCluster } from "#schedulers/parts";
 import { sh } from "#schedulers/shell-text";
 import { signedGet } from "./objects.ts";
@@ -10,6 +10,6 @@ import type { Stage } from "./stage.ts";
 export async function stagingSteps(stage: Stage, snapshot: Snapshot, cluster: Cluster): Promise<string[]> {
   const { upload } = snapshot.plan;
   if (!upload || cluster.files.length === 0) return [];
-  const extract = onCluster(`${locate(snapshot, cluster)}\ntar -x -C "$workdir"`);
+  const extract = onCluster(unpackingScript(snapshot, cluster, upload));
   return [`(set -o pipefail; ${sh`download ${await signedGet(stage, upload.archive)}`} | ${extract}) || exit`];
 }

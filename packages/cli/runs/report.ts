@@ -35,7 +35,9 @@ function listed(title: string, items: string[], limit: number): string[] {
 function folders({ clusters }: RunView): string[] {
   const kept = Object.entries(clusters).filter(([, { provisioned, state }]) => !(provisioned && state === "closed"));
   const several = Object.keys(clusters).length > 1;
-  return kept.flatMap(([name, { workdir }]) => (workdir ? `${workdir}${several ? ` (on ${name})` : ""}` : []));
+  return kept.flatMap(([name, { workdir, removed }]) =>
+    workdir && !removed ? `${workdir}${several ? ` (on ${name})` : ""}` : [],
+  );
 }
 
 /** All that a user needs to know about a run: its jobs, what went wrong, where things are and what to do next. */

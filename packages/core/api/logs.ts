@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Route } from "./route.ts";
 import { Count, RunPath } from "./runs.ts";
 import { Submission } from "./submission.ts";
+import { Ticket } from "./tickets.ts";
 
 export const LogPiece = z.object({
   log: z.string().optional().describe("Names this attempt's log. Absent: no attempt has reached a cluster"),
@@ -36,7 +37,7 @@ export const getLog = {
     ticket: z.string().optional(),
     environment: Submission.shape.environment,
   }),
-  response: z.union([z.object({ ticket: z.string() }), LogPiece]),
+  response: z.union([Ticket, LogPiece]),
 } satisfies Route;
 
 export type LogRequest = z.output<typeof getLog.request>;

@@ -7,6 +7,7 @@ export const Submission = z.strictObject({
   workflow: z.union([z.string(), z.record(z.string(), z.unknown())]).describe("YAML text, an object or an s3:// URL"),
   filename: z.string().optional().describe("Shown in errors, and the default for the workflow's name"),
   inputs: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  earlierInputs: Texts.optional().describe("Under `inputs`. Those that the workflow no longer declares are ignored"),
   clusters: z.object({ filename: z.string(), text: z.string() }).optional().describe("Replaces clusters by name"),
   local: z
     .object({ cpus: z.int().positive(), memoryMiB: z.int().positive(), gpus: z.int().nonnegative() })

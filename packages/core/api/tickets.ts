@@ -1,3 +1,7 @@
+import { z } from "zod";
+
+export const Ticket = z.object({ ticket: z.string() });
+
 /**
  * A route that needs a cluster's answer does not wait for it, and gives a ticket. This asks again until the answer is
  * there, pausing for a quarter of the time spent so far.

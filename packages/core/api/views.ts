@@ -45,6 +45,7 @@ export const ClusterView = z.object({
   state: z.enum(["unused", "opening", "open", "closing", "closed"]),
   provisioned: z.boolean(),
   workdir: z.string().optional(),
+  removed: z.boolean().optional().describe("`muster clean` or `cleanup: true` has removed `workdir`"),
   address: z.string().optional().describe("The head of a provisioned cluster"),
   unreachableSince: Time.optional(),
   message: z.string().optional().describe("What is wrong, or worth knowing"),
@@ -55,6 +56,7 @@ export const ClusterView = z.object({
 
 export const RunView = RunSummary.extend({
   version: z.int().describe("Grows with every change"),
+  resumedAt: Time.optional().describe("When it was last resumed"),
   message: z.string().optional().describe("Why the run as a whole stopped"),
   inputs: z.record(z.string(), z.string()),
   clusters: z.record(z.string(), ClusterView),

@@ -2,11 +2,12 @@ import { at, type Cluster, jobOfTask } from "../plan.ts";
 import { failAttempt } from "./attempts.ts";
 import { withdraw } from "./batches.ts";
 import { addChore, hasChore } from "./chores.ts";
+import { startCleanup } from "./cleanup.ts";
 import { startDeliveries, supplied } from "./deliveries.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Progress, type Ready, walk } from "./graph.ts";
 import { saveBeforeClosing } from "./saving.ts";
-import { numbered, type Snapshot } from "./state.ts";
+import { numbered, type Run, type Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
 const hasFailed = (task: Task) =>
@@ -31,6 +32,13 @@ function tidyBatches({ run, tasks }: Snapshot): void {
   }
 }
 
+function open(run: Run, cluster: string): void {
+  const state = at(run.clusters, cluster);
+  if (state.phase !== "unused") return;
+  state.phase = "opening";
+  addChore(run, cluster, { action: "open" });
+}
+
 /** Opens a cluster when its first task is ready, and gives it work. Returns when to look again. */
 function feed(snapshot: Snapshot, cluster: Cluster, ready: Ready[], progress: Progress[], now: number): number {
   const { run, tasks } = snapshot;
@@ -39,8 +47,7 @@ function feed(snapshot: Snapshot, cluster: Cluster, ready: Ready[], progress: Pr
   if (state.failure) {
     for (const number of numbers()) failAttempt(snapshot, number, state.failure, now);
   } else if (state.phase === "unused" && ready.length > 0) {
-    state.phase = "opening";
-    addChore(run, cluster.name, { action: "open" });
+    open(run, cluster.name);
   } else if (state.phase === "open" && run.simulated) {
     for (const number of numbers()) {
       tasks.update(number, { state: "succeeded", exitCode: 0, queuedAt: now, startedAt: now, endedAt: now });
@@ -76,11 +83,14 @@ function closeIfDone(snapshot: Snapshot, { name }: Cluster, progress: Progress[]
   addChore(run, name, { action: "close" });
 }
 
-function endIfDone({ run, tasks }: Snapshot, progress: Progress[], now: number): void {
+function endIfDone(snapshot: Snapshot, progress: Progress[], now: number): void {
+  const { run, tasks } = snapshot;
   if (progress.some(({ open }) => open > 0)) return;
   if (Object.values(run.clusters).some(({ phase }) => phase !== "unused" && phase !== "closed")) return;
+  const hasSucceeded = !run.stop && tasks.where(hasFailed).length === 0;
+  if (hasSucceeded && startCleanup(snapshot)) return;
   if (run.stop?.cause === "cancel") run.state = "cancelled";
-  else run.state = run.stop || tasks.where(hasFailed).length > 0 ? "failed" : "succeeded";
+  else run.state = hasSucceeded ? "succeeded" : "failed";
   run.endedAt = now;
 }
 
@@ -104,8 +114,10 @@ export function advance(snapshot: Snapshot, now: number): number {
   // A task that ended without reaching a cluster, refused or simulated, may decide others.
   if (ready.some((entry) => entry.tasks.some((number) => tasks.get(number).endedAt !== undefined))) return now;
 
-  if (!run.simulated) startDeliveries(snapshot, progress);
-  const keptUntil = clusters.map((cluster) => closeIfDone(snapshot, cluster, progress, now) ?? Infinity);
+  const awaited = run.simulated ? [] : startDeliveries(snapshot, progress, now);
+  for (const cluster of awaited) open(run, cluster);
+  const idle = clusters.filter(({ name }) => !awaited.includes(name));
+  const keptUntil = idle.map((cluster) => closeIfDone(snapshot, cluster, progress, now) ?? Infinity);
   endIfDone(snapshot, progress, now);
   return Math.min(wakeAt, ...keptUntil);
 }

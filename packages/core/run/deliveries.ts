@@ -31,12 +31,16 @@ export function fromRanges(ranges: [number, number][]): number[] {
 
 /**
  * Starts the chores that move outputs: `publish` once a job has ended; `store` and then `bring` for a dependant on
- * another cluster. A cluster has one of each at a time, which takes all that is due.
+ * another cluster. A cluster has one of each at a time, which takes all that is due. After a resume a cluster may
+ * have to open for this alone; returns those that are awaited.
  */
-export function startDeliveries({ plan, run, tasks }: Snapshot, progress: Progress[]): void {
+export function startDeliveries(snapshot: Snapshot, progress: Progress[], now: number): string[] {
+  const { plan, run, tasks } = snapshot;
   const due = new Map<string, { action: Action; cluster: string; numbers: number[] }>();
   const add = (action: Action, cluster: string, job: Job, test: (task: Task) => boolean) => {
-    if (at(run.clusters, cluster).phase !== "open" || hasChore(run, cluster, action)) return;
+    const { phase } = at(run.clusters, cluster);
+    const isEarly = (phase === "unused" || phase === "opening") && action !== "bring";
+    if ((phase !== "open" && !isEarly) || hasChore(run, cluster, action)) return;
     const delivery = due.get(`${action} ${cluster}`) ?? { action, cluster, numbers: [] };
     for (const number of tasks.where(test, job.firstTask, job.taskCount)) delivery.numbers.push(number);
     if (delivery.numbers.length > 0) due.set(`${action} ${cluster}`, delivery);
@@ -55,7 +59,14 @@ export function startDeliveries({ plan, run, tasks }: Snapshot, progress: Progre
       add("bring", cluster, job, (task) => lacks(task, `on:${cluster}`) && !lacks(task, "stored"));
     }
   }
-  for (const { action, cluster, numbers } of due.values()) addChore(run, cluster, { action, tasks: toRanges(numbers) });
+  return [...due.values()].flatMap(({ action, cluster, numbers }) => {
+    const { phase, failure } = at(run.clusters, cluster);
+    const isCancelled = run.stop && run.stop.cause !== "failure";
+    if (phase !== "open" && !failure && !isCancelled) return cluster;
+    addChore(run, cluster, { action, tasks: toRanges(numbers) });
+    if (phase !== "open") endDelivery(snapshot, run.serial, failure?.message ?? "The run was stopped first.", now);
+    return [];
+  });
 }
 
 /** Those of a job's ready tasks whose inputs from other clusters have arrived. */

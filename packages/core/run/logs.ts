@@ -11,13 +11,16 @@ export function jobNamed({ jobs }: Plan, name: string): Job {
   throw new NotFoundError(`This run has no job named ${quoted(name)}. ${suggestion(name, names)}`);
 }
 
+/** Under the run's folder, which two clusters on one file system share. */
+export const ledgerPath = (generation: number, cluster: string) => `.muster/${generation}.${cluster}`;
+
 /** As in `Task.log`. */
-export const logPath = (...[generation, batch, position]: (number | undefined)[]) =>
-  `.muster/${generation}/batches/${batch}/logs/${position}`;
+export const logPath = (cluster: string, ...[generation = 0, batch, position]: (number | undefined)[]) =>
+  `${ledgerPath(generation, cluster)}/batches/${batch}/logs/${position}`;
 
 /** A live task may have started long before the record of that is gathered. */
 function latestLog({ generation }: Run, task: Task): string | undefined {
-  const numbers = isLive(task) ? [generation, task.batch, task.position] : task.log?.match(/\d+/g);
+  const numbers = isLive(task) ? [generation, task.batch, task.position] : task.log?.match(/(?<=\/)\d+/g);
   return numbers?.join("-");
 }
 
@@ -33,6 +36,6 @@ export function findLog({ plan, run, tasks }: Snapshot, asked: { job: string; ta
   const task = tasks.get(firstTask + index);
   const latest = latestLog(run, task);
   const { log = latest } = asked;
-  const path = log && logPath(...log.split("-").map(Number));
+  const path = log && logPath(job.cluster, ...log.split("-").map(Number));
   return { job, path, facts: { log, latest, attempt: task.attempt, ended: hasEnded(task) } };
 }

@@ -108,7 +108,7 @@ function apply(
     case "start": {
       const { node = record.host, position } = tasks.get(record.task);
       if (!isOwn(record.task) || tasks.get(record.task).startedAt) return;
-      const log = logPath(run.generation, record.batch, position);
+      const log = logPath(cluster.name, run.generation, record.batch, position);
       tasks.update(record.task, { state: "running", startedAt: record.at, node, log });
       return;
     }

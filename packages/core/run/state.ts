@@ -35,6 +35,8 @@ export interface Run {
   simulated: boolean;
   createdAt: number;
   endedAt?: number;
+  /** The latest resume, and its idempotency key. */
+  resumed?: { at: number; key: string };
   /** `failure` comes from `on_failure: cancel`, and spares the jobs that are meant for failures. */
   stop?: { cause: "cancel" | "failure" | "fault"; message: string };
   clusters: Record<string, ClusterState>;
@@ -63,6 +65,8 @@ export interface ClusterState {
   /** Where run folders go unless the workflow says otherwise. Default: `$HOME/muster`. */
   defaultBaseDir?: string;
   workdir?: string;
+  /** Of the folder, by `cleanup: true` or `muster clean`. */
+  removal?: "asked" | "done";
   address?: string;
   /** Tells apart two schedulers of one kind behind one site. */
   controller?: string;

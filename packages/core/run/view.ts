@@ -82,12 +82,13 @@ export function jobView(snapshot: Snapshot, job: Job, readyAt = readiness(snapsh
 
 function clusterView({ plan, run }: Snapshot, name: string): ClusterView {
   const { scheduler, provision } = at(plan.clusters, name);
-  const { phase, workdir, address, unreachable, failure, message, nodes } = at(run.clusters, name);
+  const { phase, workdir, removal, address, unreachable, failure, message, nodes } = at(run.clusters, name);
   return {
     scheduler,
     state: phase,
     provisioned: provision !== undefined,
     workdir,
+    removed: removal === "done" || undefined,
     address,
     unreachableSince: isoIfAny(unreachable?.since),
     message: unreachable?.message ?? message ?? failure?.message,
@@ -106,6 +107,7 @@ export function runView(snapshot: Snapshot): RunView {
   return {
     ...runSummary(snapshot),
     version: run.version,
+    resumedAt: isoIfAny(run.resumed?.at),
     message: run.stop?.message,
     inputs: plan.inputs,
     clusters: Object.fromEntries(Object.keys(plan.clusters).map((name) => [name, clusterView(snapshot, name)])),

@@ -29,7 +29,7 @@ export function compile(
   const { workflow, filename = "workflow", clusters, tables = {}, upload, local } = submission;
   const findings = new Findings();
   const file = findings.open(new Document(workflow, filename));
-  const inputs = resolveInputs(file.at("inputs"), submission.inputs);
+  const inputs = resolveInputs(file.at("inputs"), submission.inputs, submission.earlierInputs);
   const filled = (place: Place) => place.holding(withExpressions(withoutExtensions(place.value), inputs));
   const root = filled(file);
   const fields = root.read(WorkflowFields);

@@ -16,14 +16,15 @@ const types = {
 };
 
 /** Each declared input's value: the one given, or else its default, which may use the inputs above it. */
-export function resolveInputs(section: Place, given: Submission["inputs"] = {}): Inputs {
+export function resolveInputs(section: Place, given: Submission["inputs"] = {}, earlier = {}): Inputs {
+  const values: typeof given = { ...earlier, ...given };
   const inputs = new Inputs();
   for (const [name, place] of section.entries()) {
     place.refuseKey(valueName(name));
     const written = typeof place.value === "string" ? { default: place.value } : place.value;
     const declaration = place.holding(withExpressions(written, inputs));
     const input = declaration.read(InputFields);
-    const value = Object.hasOwn(given, name) ? String(given[name]) : input.default;
+    const value = Object.hasOwn(values, name) ? String(values[name]) : input.default;
     const wrongDefault = input.default === undefined ? undefined : fault(input.default, input);
     const wrong = value === undefined ? undefined : fault(value, input);
     if (wrongDefault) place.at("default").refuse(wrongDefault);

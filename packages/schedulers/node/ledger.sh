@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # `ledger` is the caller's
-# A ledger is the folder `.muster/<generation>` in a run's folder:
+# A ledger is the folder `.muster/<generation>.<cluster>` in a run's folder:
 #   batches/N/   what a batch runs, its claim, its receipt and its logs
 #   cancelled/N  a tombstone: nothing of that batch may start; `closed` is one for all
 #   claims/      a folder for each attempt that a scheduler has started

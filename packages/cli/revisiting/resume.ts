@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import { causes, getOrigin, postResume, type Resumption } from "#core/api/resume";
+import { redeem } from "#core/api/tickets";
+import { InputError } from "#core/errors";
+import { figure } from "#core/workflow/limits";
+import { saveEnvironment } from "#local/launch";
+import { call } from "../client.ts";
+import { deployedApi } from "../connection.ts";
+import type { WorkflowOptions } from "../options.ts";
+import { note, print, printable, printJson, table, warn } from "../output.ts";
+import { readWorkflow } from "../reading.ts";
+import { type FollowOptions, follow } from "../runs/follow.ts";
+import { completeSubmission } from "../submitting.ts";
+
+interface ResumeOptions extends WorkflowOptions, FollowOptions {
+  keep?: string[];
+  redo?: string[];
+  dryRun?: boolean;
+}
+
+const tasksOf = (count: number) => `${figure(count)} task${count === 1 ? "" : "s"}`;
+
+async function changesIn(id: string, file: string | undefined, options: ResumeOptions) {
+  if (file === undefined) {
+    if (options.input || options.inputs || options.clusters || options.local)
+      throw new InputError(`To change inputs or clusters, name the workflow too: muster resume ${id} FILE ...`);
+    return { environment: deployedApi() ? undefined : await saveEnvironment() };
+  }
+  const reading = await readWorkflow(file, options, await call(getOrigin, { id }));
+  const { environment, simulate, ...submission } = await completeSubmission(reading);
+  return { environment, submission };
+}
+
+function preview({ redo, kept }: Resumption, most: number): string {
+  if (redo.length === 0) return "Nothing has failed or changed.";
+  const rows = redo.slice(0, most).map(({ job, tasks, cause, detail }) => {
+    return [`  ${job}`, tasksOf(tasks), printable(`${causes[cause]}${detail ? `: ${detail}` : ""}`)];
+  });
+  const more = redo.length > most ? [`  and ${figure(redo.length - most)} more lines, which --dry-run shows`] : [];
+  return ["To run:", table(rows), ...more, `Kept: ${tasksOf(kept)}.`].join("\n");
+}
+
+export async function resume(id: string, file: string | undefined, options: ResumeOptions): Promise<void> {
+  const { keep, redo, dryRun, json } = options;
+  const request = { id, keep, redo, dryRun, ...(await changesIn(id, file, options)) };
+  const idempotencyKey = randomUUID();
+  const resumption = await redeem<Resumption>((ticket) => call(postResume, { ...request, ticket }, { idempotencyKey }));
+  for (const warning of resumption.warnings) warn(warning);
+  if (dryRun) return json ? printJson(resumption) : print(preview(resumption, Infinity));
+  const { run } = resumption;
+  // The answer to a request that had to be repeated no longer knows what was decided.
+  if (resumption.redo.length > 0 || run.state !== "running") note(preview(resumption, 40));
+  if (file === undefined) note(`This is the workflow as it last ran. To take in changes: muster resume ${run.id} FILE`);
+  await follow(run, options);
+}
