@@ -79,6 +79,7 @@ export function simulate(plan: Plan, assume: Assumptions): Snapshot {
   }
 
   for (let now = 0; run.state === "running"; ) {
+    alarms.delete(now);
     for (const [number, chore] of numbered(run.chores)) {
       if ((choreEnds.get(number) ?? Infinity) <= now) endChore(snapshot, [number, chore], assume, now);
     }
@@ -86,7 +87,6 @@ export function simulate(plan: Plan, assume: Assumptions): Snapshot {
     const wakeAt = advance(snapshot, now);
     beginChores(now);
     for (const cluster of unreported.keys()) beginBatches(cluster, now);
-    alarms.delete(now);
     now = [...alarms].reduce((a, b) => Math.min(a, b), wakeAt);
     if (now === Infinity && run.state === "running") throw new RangeError("The simulated run has stalled");
   }
