@@ -11,6 +11,7 @@ const entriesPerCall = 10;
 export async function announce(stage: Stage, snapshot: Snapshot): Promise<void> {
   const { plan, run } = snapshot;
   const about = { runId: run.id, name: plan.name, generation: run.generation, simulated: run.simulated };
+  const notifies = plan.notify.length > 0 && !run.simulated;
   const entries = run.news.map((news) => {
     const entry = (DetailType: string, detail: object) => ({
       EventBusName: stage.settings.bus,
@@ -18,7 +19,8 @@ export async function announce(stage: Stage, snapshot: Snapshot): Promise<void> 
       DetailType,
       Detail: JSON.stringify({ ...about, stage: stage.settings.stage, ...detail }),
     });
-    if (typeof news === "string") return entry("Run State Change", { state: news, environment: run.environment });
+    if (typeof news === "string")
+      return entry("Run State Change", { state: news, notifies, environment: run.environment });
     const job = at(plan.jobs, news);
     const { state, reason, exitCode, attempts, tasks } = jobView(snapshot, job);
     return entry("Job Ended", { job: job.name, state, reason, exitCode, attempts, tasks });

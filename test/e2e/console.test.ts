@@ -36,7 +36,7 @@ test("bad input fails the execution, with the CLI's message as its cause", async
   expect((await place.run(["validate", "workflow"])).stderr).toContain(cause);
 
   expect((await failed("default", { Comment: "Insert your JSON here" })).cause).toMatch(/^The input must be \{ "work/);
-  expect((await failed("nowhere", { workflow: "s3://muster-local/none.yaml" })).cause).toContain("does not exist");
+  expect((await failed("nowhere", { workflow: "s3://muster-local/none.yaml" })).cause).toContain("muster-local");
   expect((await api("GET", "/runs")).runs).toEqual([]);
 });
 

@@ -4,6 +4,7 @@ import type { Area } from "../types.ts";
 /** What EventBridge Scheduler calls for users' schedules. */
 export const scheduleTarget = "schedules/turn";
 
+/** What happens with nobody at a terminal: schedules start runs, and webhooks hear of their end. */
 export const schedules: Area = {
   functions: {
     "schedules/add": {
@@ -21,7 +22,19 @@ export const schedules: Area = {
       memoryMiB: 2048,
       may: ["startRun", "s3:GetObject schedules/", "scheduler:DeleteSchedule"],
     },
+    "run/notify": { timeoutSeconds: 120, may: ["loadRun", "dynamodb:PutItem", "ssm:GetParameters"] },
   },
+  rules: [
+    {
+      name: "run-ended",
+      pattern: {
+        source: ["muster"],
+        "detail-type": ["Run State Change"],
+        detail: { stage: ["${stage}"], state: ["succeeded", "failed", "cancelled"], notifies: [true] },
+      },
+      target: { function: "run/notify" },
+    },
+  ],
   routes: [
     { route: postSchedule, function: "schedules/add" },
     { route: getSchedules, function: "schedules/list" },
