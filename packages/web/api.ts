@@ -1,5 +1,12 @@
 import type { RunSummary, RunView, TaskView } from "#core/api/views";
-import type { LogName, LogTail, Source } from "./source.ts";
+import type { LogName, LogTail, Manifest, Source } from "./source.ts";
+
+/** What a resume runs again, with the reasons in words. */
+export interface Preview {
+  redo: { job: string; tasks: number; why: string }[];
+  kept: number;
+  warnings: string[];
+}
 
 /** All that the live page may ask of `muster ui`. Each is a POST of JSON to `/api/<name>`. */
 export interface Calls {
@@ -7,7 +14,9 @@ export interface Calls {
   /** Null while the run is still at the version `since`. */
   run(request: { id: string; since?: number }): Promise<RunView | null>;
   tasks(request: { id: string; job: string }): Promise<TaskView[]>;
+  files(request: { id: string }): Promise<Manifest>;
   log(request: LogName): Promise<LogTail>;
+  resume(request: { id: string; dryRun?: boolean }): Promise<Preview>;
   cancel(request: { id: string }): Promise<RunView>;
 }
 
@@ -30,5 +39,6 @@ export const liveSource: Source = {
   now: Date.now,
   run: async (id, last) => (await ask("run", { id, since: last?.version })) ?? (last as RunView),
   tasks: (id, job) => ask("tasks", { id, job }),
+  files: (id) => ask("files", { id }),
   log: (name) => ask("log", name),
 };

@@ -1,3 +1,4 @@
+import type { ManifestEntry } from "#core/api/manifest";
 import type { RunView, TaskView } from "#core/api/views";
 
 export const streams = ["stdout", "stderr"] as const;
@@ -19,11 +20,18 @@ export interface LogTail {
 
 export const logKey = ({ job, task, stream }: LogName) => `${job} ${task} ${stream}`;
 
+/** `total` may be more than are listed. */
+export interface Manifest {
+  files: ManifestEntry[];
+  total: number;
+}
+
 /** What a report holds. */
 export interface Snapshot {
   takenAt: string;
   run: RunView;
   tasks: TaskView[];
+  manifest: Manifest;
   /** By `logKey`. */
   logs: Record<string, LogTail>;
 }
@@ -35,13 +43,15 @@ export interface Source {
   now(): number;
   run(id: string, last?: RunView): Promise<RunView>;
   tasks(id: string, job: string): Promise<TaskView[]>;
+  files(id: string): Promise<Manifest>;
   log(name: LogName): Promise<LogTail | undefined>;
 }
 
-export const snapshotSource = ({ takenAt, run, tasks, logs }: Snapshot): Source => ({
+export const snapshotSource = ({ takenAt, run, tasks, manifest, logs }: Snapshot): Source => ({
   live: false,
   now: () => Date.parse(takenAt),
   run: async () => run,
   tasks: async (_, job) => tasks.filter((task) => task.job === job),
+  files: async () => manifest,
   log: async (name) => logs[logKey(name)],
 });

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { afterAll, expect, test } from "vitest";
 import { Scratch } from "#test/support/muster";
 import { open, serve, textOf } from "./browser.ts";
@@ -16,6 +17,8 @@ jobs:
       until [ -e ${folder.path(name)} ]; do sleep 0.1; done
       printf '50%%\\r100%%\\n' >&2
       printf hello > lift.csv
+    outputs: [lift.csv]
+    publish: [{ path: lift.csv, to: ${folder.path("published")} }]
 `,
   });
   const { id } = await folder.json(["run", `${name}.yaml`, "--detach"]);
@@ -35,11 +38,14 @@ test("a new run appears in the list, and its page follows it to its end", async 
   await textOf(region("Job solve").locator("pre")).toBe("careful\n100%\n");
   await textOf(page.locator(".title")).toMatch(/^followed\s+succeeded/);
   await textOf(region("Job solve")).toContain("Exit code\n0");
+  await textOf(region("Job solve")).toContain("Outputs\nlift.csv");
+  await textOf(region("Files")).toContain(folder.path("published/lift.csv"));
+  await textOf(region("Files")).toContain(createHash("sha256").update("hello").digest("hex"));
   expect(await page.title()).toBe("followed: succeeded · Muster");
 });
 
-test("a run is cancelled only after a confirmation", async () => {
-  const { id } = await startHeld("stopped");
+test("a run is cancelled only after a confirmation, and resumed after a preview", async () => {
+  const { id, finish } = await startHeld("stopped");
   const { page, region, press } = await open((await serve(folder, id)).url);
   await textOf(region("Job solve")).toMatch(/^solve\s+running/);
   await press("Cancel…");
@@ -48,6 +54,13 @@ test("a run is cancelled only after a confirmation", async () => {
   await press("Cancel…");
   await press("Cancel run");
   await textOf(page.locator(".title")).toMatch(/^stopped\s+cancelled/);
+
+  finish();
+  await press("Resume…");
+  await textOf(page.getByRole("dialog")).toMatch(/solve\s+1 task\s+cancelled\s+Kept: 0 tasks/);
+  expect((await folder.json(["status", id])).state).toBe("cancelled");
+  await press("Resume run");
+  await textOf(page.locator(".title")).toMatch(/^stopped\s+succeeded.*resumed/s);
 });
 
 test("when muster ui ends, the page says so and keeps what it showed", async () => {

@@ -13,7 +13,7 @@ clusters:
   burst: { provision: { count: 1 } }
 jobs:
   mesh: { cluster: here, needs: [check], run: sleep 0.5 }
-  check: { cluster: burst, run: "true" }
+  check: { cluster: burst, run: printf hello > ok.txt, outputs: [ok.txt] }
   solve:
     cluster: here
     needs: [mesh]
@@ -108,6 +108,11 @@ test("a provisioned cluster shows its nodes and node-hours", async () => {
   expect(await region("Clusters").locator("tbody tr").count()).toBe(2);
 });
 
+test("an output that was saved from its nodes is listed with its size", async () => {
+  const { region } = await open(report);
+  await textOf(region("Files")).toMatch(/ok\.txt\s+saved by the stack\s+check\s+\w{64}\s+5 B/);
+});
+
 test("it is light or dark as the system is, and fits a phone", async () => {
   const { page, region } = await open(report, { viewport: { width: 360, height: 740 } });
   await region("Job solve").getByRole("slider").waitFor();
@@ -128,6 +133,7 @@ test("a report offers nothing that needs the stack", async () => {
 test("report takes the latest run by default, and explains a bad run or place", async () => {
   expect((await folder.run(["report", "--out", "latest.html"])).stdout).toBe(`${folder.path("latest.html")}\n`);
   expect(folder.read("latest.html")).toContain(id);
+  expect(folder.read("latest.html").length).toBeLessThan(300_000);
   expect(await folder.run(["report", "nonesuch"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("nonesuch"),

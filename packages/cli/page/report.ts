@@ -6,6 +6,7 @@ import type { JsonOption } from "../options.ts";
 import { note, print, printJson } from "../output.ts";
 import { findRun, findTasks } from "../runs/find.ts";
 import { pageDocument } from "./document.ts";
+import { firstFiles } from "./manifest.ts";
 import { failedTails } from "./tails.ts";
 
 interface Options extends JsonOption {
@@ -15,10 +16,16 @@ interface Options extends JsonOption {
 
 export async function report(prefix: string | undefined, { out, logs, json }: Options): Promise<void> {
   const run = await findRun(prefix);
-  const tasks = await findTasks(run.id);
+  const [tasks, manifest] = await Promise.all([findTasks(run.id), firstFiles(run.id)]);
   const takenAt = new Date().toISOString();
   if (!logs) for (const job of Object.values(run.jobs)) job.logTail = undefined;
-  const page = await pageDocument({ takenAt, run, tasks, logs: logs ? await failedTails(run.id, tasks) : {} });
+  const page = await pageDocument({
+    takenAt,
+    run,
+    tasks,
+    manifest,
+    logs: logs ? await failedTails(run.id, tasks) : {},
+  });
 
   const file = resolve(out ?? `${run.name.replace(/[^\w-]+/g, "-")}_${run.id}.html`);
   await writeFile(file, page).catch((error) => {

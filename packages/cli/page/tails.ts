@@ -1,25 +1,23 @@
-import { rm } from "node:fs/promises";
 import pMap from "p-map";
 import { getLog, type LogPiece } from "#core/api/logs";
 import { redeem } from "#core/api/tickets";
 import type { TaskView } from "#core/api/views";
-import { saveEnvironment } from "#local/launch";
 import { type LogName, type LogTail, logKey, streams } from "#web/source";
 import { call } from "../client.ts";
-import { deployedApi } from "../connection.ts";
 import { messageOf, UnreachableError } from "../failure.ts";
 import { note } from "../output.ts";
+import { withEnvironment } from "./environment.ts";
 
 const [tailBytes, patienceSeconds, mostInReport] = [32_768, 60, 10];
 
 export async function readTail(name: LogName): Promise<LogTail> {
-  // Saved for this one request: `muster ui` outlives the hour for which the stack leaves such a file alone.
-  const environment = deployedApi() ? undefined : await saveEnvironment();
   const deadline = Date.now() + patienceSeconds * 1000;
-  const { text = "", size } = await redeem<LogPiece>((ticket) => {
-    if (Date.now() > deadline) throw new UnreachableError(`The cluster did not answer in ${patienceSeconds} s.`);
-    return call(getLog, { ...name, tail: tailBytes, environment, ticket });
-  }).finally(() => environment && rm(environment, { force: true }));
+  const { text = "", size } = await withEnvironment((environment) =>
+    redeem<LogPiece>((ticket) => {
+      if (Date.now() > deadline) throw new UnreachableError(`The cluster did not answer in ${patienceSeconds} s.`);
+      return call(getLog, { ...name, tail: tailBytes, environment, ticket });
+    }),
+  );
   return { text, size, whole: size <= tailBytes };
 }
 

@@ -70,6 +70,7 @@ export const TaskView = z.object({
   values: z.record(z.string(), z.string()),
   ...outcome,
   node: z.string().optional(),
+  outputs: z.array(z.string()).optional().describe("The paths or globs that it must leave, under the run's folder"),
 });
 
 export type RunSummary = z.infer<typeof RunSummary>;

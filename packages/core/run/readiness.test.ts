@@ -25,3 +25,13 @@ test("a task that is skipped was never ready", () => {
   run.report([...run.endRecords(0, "exit"), { kind: "done", batch: 1, crashed: false }]);
   expect(run.view().jobs.b).toMatchObject({ state: "skipped", readyAt: undefined });
 });
+
+test("a sweep that a resume redoes in part has the times of that part", () => {
+  const run = new PaperRun({ jobs: { a: { sweep: 2, run: "x" } } }, { nodes });
+  run.report(run.endRecords(0));
+  run.now += 3_600_000;
+  run.snapshot.run.resumed = { at: run.now, key: "key" };
+  run.report(run.endRecords(1));
+  const resumedAt = new Date(run.now).toISOString();
+  expect(run.view().jobs.a).toMatchObject({ readyAt: resumedAt, startedAt: resumedAt });
+});

@@ -20,12 +20,13 @@ export function readiness({ plan, run, tasks }: Snapshot) {
   }
 
   return (job: Job, index: number): number | undefined => {
-    const { state, startedAt = Infinity, endedAt = Infinity } = tasks.get(job.firstTask + index);
+    const { state, queuedAt, startedAt = Infinity, endedAt = Infinity } = tasks.get(job.firstTask + index);
     if (state === "skipped") return undefined;
     const needsEnd = needEnds.get(job) ?? job.needs.reduce((end, need) => Math.max(end, jobEnd(need)), 0);
     needEnds.set(job, needsEnd);
     const partnerEnd = job.each === undefined ? 0 : endOf(at(plan.jobs, job.each).firstTask + index);
-    const ready = Math.min(Math.max(run.createdAt, needsEnd, partnerEnd), startedAt);
+    const began = run.resumed?.at ?? run.createdAt;
+    const ready = Math.min(Math.max(endedAt < began ? (queuedAt ?? endedAt) : began, needsEnd, partnerEnd), startedAt);
     return ready < endedAt || ready === startedAt ? ready : undefined;
   };
 }

@@ -1,5 +1,6 @@
+import { posix } from "node:path";
 import type { ClusterView, JobView, RunSummary, RunView, TaskView } from "../api/views.ts";
-import { at, type Job, jobOfTask, sweepValues } from "../plan.ts";
+import { at, fill, type Job, jobOfTask, sweepValues } from "../plan.ts";
 import { awaitsPublish } from "./deliveries.ts";
 import { explain } from "./explain.ts";
 import { readiness } from "./readiness.ts";
@@ -44,6 +45,10 @@ export function jobView(snapshot: Snapshot, job: Job, readyAt = readiness(snapsh
   const earliest = (times: (number | undefined)[]) =>
     times.reduce<number>((a, b = Infinity) => Math.min(a, b), Infinity);
 
+  // The times of a job that a resume redoes in part are those of that part, or they would span the pause.
+  const redone = all.flatMap(({ endedAt = Infinity }, index) => (endedAt < (run.resumed?.at ?? 0) ? [] : index));
+  const timed = redone.length > 0 ? redone : [...all.keys()];
+
   const tail = run.tails[job.name];
   const hasTail = tail !== undefined && tasks.get(tail.task).state === "failed";
   const failed = hasTail
@@ -73,9 +78,9 @@ export function jobView(snapshot: Snapshot, job: Job, readyAt = readiness(snapsh
     failedTask: failed,
     logTail: hasTail ? tail.text : undefined,
     published: run.published?.[job.name],
-    readyAt: isoIfAny(earliest(all.map((_, index) => readyAt(job, index)))),
-    queuedAt: isoIfAny(earliest(all.map((one) => one.queuedAt))),
-    startedAt: isoIfAny(earliest(all.map((one) => one.startedAt))),
+    readyAt: isoIfAny(earliest(timed.map((index) => readyAt(job, index)))),
+    queuedAt: isoIfAny(earliest(timed.map((index) => at(all, index).queuedAt))),
+    startedAt: isoIfAny(earliest(timed.map((index) => at(all, index).startedAt))),
     endedAt: all.every(hasEnded) ? isoIfAny(-earliest(all.map(({ endedAt }) => endedAt && -endedAt))) : undefined,
   };
 }
@@ -123,6 +128,7 @@ export function taskViews(snapshot: Snapshot, from: number, to: number): TaskVie
     const job = jobOfTask(plan, from + n);
     const task = tasks.get(from + n);
     const index = from + n - job.firstTask;
+    const inFolder = (path: string) => posix.join(fill(job.dir ?? "", plan, job, index), path);
     return {
       job: job.name,
       index,
@@ -133,6 +139,7 @@ export function taskViews(snapshot: Snapshot, from: number, to: number): TaskVie
       message: task.reason || task.publishError ? explain(snapshot, job, task) : undefined,
       attempts: attemptsOf(task),
       node: task.node,
+      outputs: job.outputs.length > 0 ? job.outputs.map((path) => inFolder(fill(path, plan, job, index))) : undefined,
       readyAt: isoIfAny(readyAt(job, index)),
       queuedAt: isoIfAny(task.queuedAt),
       startedAt: isoIfAny(task.startedAt),

@@ -29,6 +29,7 @@ export function Axis({ scale }: { scale: Span }) {
 /** The wait, hatched, and then the running time in the colour of its state. */
 export function Bars({ of, scale }: { of: Timed; scale: Span }) {
   const { waiting, running } = phases(of, scale.to);
+  if (running && running.to < scale.from) return <span class="quiet">before the resume</span>;
   const extent = (span: Span) => ({
     left: percent(span.from - scale.from, scale),
     width: percent(length(span), scale),

@@ -82,6 +82,7 @@ function TaskFacts({ task, now }: { task: TaskView; now: number }) {
         Attempts: task.attempts > 1 && task.attempts,
         "Exit code": task.exitCode,
         Node: task.node,
+        Outputs: task.outputs?.join(", "),
       }}
     />
   );

@@ -37,7 +37,8 @@ export function Clusters({ run, scale }: { run: RunView; scale: Span }) {
             <h3>{name}</h3>
             <span class="quiet">{facts(cluster, scale.to).join(" · ")}</span>
           </header>
-          {cluster.workdir && !isGone(cluster) && <code>{cluster.workdir}</code>}
+          {cluster.workdir && !isGone(cluster) && !cluster.removed && <code>{cluster.workdir}</code>}
+          {cluster.removed && <p class="quiet">Its folder has been removed.</p>}
           {cluster.message && <p>{cluster.message}</p>}
           {cluster.nodes.length > 0 && (cluster.provisioned || cluster.scheduler !== "shell") && (
             <Nodes nodes={cluster.nodes} scale={scale} />

@@ -10,8 +10,8 @@ const job = ([queued, started, ended], links = {}) => ({
   endedAt: time(ended),
 });
 
-function pathOf(jobs, now = 100) {
-  const path = criticalPath({ createdAt: time(0), jobs }, now * 1000);
+function pathOf(jobs, now = 100, start = 0) {
+  const path = criticalPath(jobs, { from: start * 1000, to: now * 1000 });
   return { jobs: [...path.jobs], running: path.runningMillis / 1000, waiting: path.waitingMillis / 1000 };
 }
 
@@ -28,6 +28,11 @@ test("time in which an each job ran beside its partner counts once", () => {
 test("a job that is still queued ends the path, and one that never was is not on it", () => {
   const jobs = { a: job([0, 0, 10]), b: job([10], { needs: ["a"] }), c: job([], { needs: ["b"] }) };
   expect(pathOf(jobs, 60)).toEqual({ jobs: ["a", "b"], running: 10, waiting: 50 });
+});
+
+test("what a resume kept is not on the path, and neither is the pause", () => {
+  const jobs = { kept: job([0, 0, 10]), redone: job([50, 52, 60], { needs: ["kept"] }) };
+  expect(pathOf(jobs, 60, 50)).toEqual({ jobs: ["redone"], running: 8, waiting: 2 });
 });
 
 test("a run in which nothing was queued has no path", () => {

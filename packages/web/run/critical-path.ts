@@ -1,6 +1,6 @@
 import type { JobView, RunView } from "#core/api/views";
 import { at } from "#core/plan";
-import { phases } from "../phases.ts";
+import { phases, type Span } from "../phases.ts";
 
 export interface CriticalPath {
   /** From first to last. */
@@ -12,14 +12,14 @@ export interface CriticalPath {
 
 export const needsOf = (job: JobView) => (job.each === undefined ? job.needs : [...job.needs, job.each]);
 
-/** The job that ended last, the one of its needs that ended last, and so on back to the start. */
-export function criticalPath({ jobs, createdAt }: Pick<RunView, "jobs" | "createdAt">, now: number): CriticalPath {
+/** The job that ended last, the one of its needs that ended last, and so on back to the start or the last resume. */
+export function criticalPath(jobs: RunView["jobs"], { from: start, to: now }: Span): CriticalPath {
   const lastToEnd = (names: string[]) =>
     names
       .flatMap((name) => {
         const { waiting, running } = phases(at(jobs, name), now);
         const end = (running ?? waiting)?.to;
-        return end === undefined ? [] : [{ name, running, end }];
+        return end === undefined || end < start ? [] : [{ name, running, end }];
       })
       .sort((one, other) => one.end - other.end)
       .at(-1);
@@ -29,7 +29,6 @@ export function criticalPath({ jobs, createdAt }: Pick<RunView, "jobs" | "create
   path.reverse();
 
   // An `each` job overlaps its partner, and time in which both ran counts once.
-  const start = Date.parse(createdAt);
   let [reached, runningMillis] = [start, 0];
   for (const { running, end } of path) {
     if (running) runningMillis += Math.max(0, end - Math.max(reached, running.from));

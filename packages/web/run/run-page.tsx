@@ -12,6 +12,7 @@ import { Action } from "./actions.tsx";
 import { Clusters } from "./clusters.tsx";
 import { criticalPath } from "./critical-path.ts";
 import { Failures, hasFailed } from "./failures.tsx";
+import { Files } from "./files.tsx";
 import { Graph } from "./graph.tsx";
 import { Summary } from "./summary.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -43,6 +44,7 @@ export function RunPage({ source, id, place }: { source: Source; id: string; pla
             {source.live && <Action run={run} onDone={() => setRevision(revision + 1)} />}
             <p class="quiet">
               <code>{run.id}</code> · started {moment(run.createdAt)} by {run.startedBy}
+              {run.resumedAt && ` · resumed ${moment(run.resumedAt)}`}
               {Object.keys(run.inputs).length > 0 && (
                 <>
                   {" "}
@@ -60,8 +62,8 @@ export function RunPage({ source, id, place }: { source: Source; id: string; pla
 }
 
 function Sections({ source, run, place }: { source: Source; run: RunView; place: Place }) {
-  const scale = between(run.createdAt, run.endedAt, source.now());
-  const path = useMemo(() => criticalPath(run, scale.to), [run, Math.floor(scale.to / 1000)]);
+  const scale = between(run.resumedAt ?? run.createdAt, run.endedAt, source.now());
+  const path = useMemo(() => criticalPath(run.jobs, scale), [run, Math.floor(scale.to / 1000)]);
   // Chosen once, so that the panel does not change under the reader as the run goes on.
   const [first] = useState(() => mostTelling(run));
   const selected =
@@ -74,7 +76,7 @@ function Sections({ source, run, place }: { source: Source; run: RunView; place:
         <JobPanel source={source} run={run} name={selected} index={place.task} now={scale.to} />
         <div class="stack">
           <Timeline run={run} selected={selected} critical={path.jobs} scale={scale} />
-
+          <Files source={source} run={run} />
           <Clusters run={run} scale={scale} />
         </div>
       </div>

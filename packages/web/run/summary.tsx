@@ -16,7 +16,7 @@ export function Summary({ run, path, scale }: { run: RunView; path: CriticalPath
         <Tally tasks={run.tasks} />
       </div>
       <div>
-        <h2>Elapsed</h2>
+        <h2>{run.resumedAt ? "Since resumed" : "Elapsed"}</h2>
         <b>{duration(length(scale))}</b>
       </div>
       <div>
