@@ -2,18 +2,24 @@ import { at } from "#core/plan";
 import { nextRound, type Target } from "#core/results/delivery";
 import { call } from "#services/calls";
 import { resolveToken } from "#services/machines";
+import { sendToCkan } from "#services/results/ckan";
 import { sendToFolders } from "#services/results/folders";
+import { sendToUrls } from "#services/results/https";
 import { sendToCluster, sendToSaved } from "#services/results/own-bucket";
 import { secondsFor } from "#services/results/parcels";
 import { loadProgress, type Round, storeProgress } from "#services/results/rounds";
+import { sendToS3 } from "#services/results/s3";
 import { loadRun } from "#services/runs";
 import { ChoreCall, choreIn } from "../chore.ts";
 import { step } from "../handler.ts";
 
-const senders: Partial<Record<Target["kind"], (round: Round) => Promise<string>>> = {
+const senders: Record<Target["kind"], (round: Round) => Promise<string>> = {
   saved: sendToSaved,
   cluster: sendToCluster,
   folder: sendToFolders,
+  s3: sendToS3,
+  web: sendToUrls,
+  ckan: sendToCkan,
 };
 
 /** Sends the command that moves the next round of files. Their bytes pass through no function. */
@@ -24,7 +30,7 @@ export const handler = step(ChoreCall, async ({ input: { runId, chore }, token }
   const progress = await loadProgress(stage, run, chore);
   const items = progress ? nextRound(progress) : [];
   if (!progress || !items[0]) return resolveToken(stage, token);
-  const script = await at(senders, items[0].target.kind)({ stage, run, chore, workdir: at(state, "workdir"), items });
+  const script = await senders[items[0].target.kind]({ stage, run, chore, workdir: at(state, "workdir"), items });
   const sent = new Set(items.filter(({ arrived, failure }) => arrived === undefined && !failure));
   const round = progress.items.flatMap((item, position) => (sent.has(item) ? position : []));
   await storeProgress(stage, run, chore, { ...progress, round });

@@ -40,7 +40,7 @@ export const handler = step(ChoreRef, async ({ runId, chore: number, call }, sta
   const earlier = await loadProgress(stage, snapshot.run, number);
   if (reply && reply.exitCode !== 0) {
     const failure = setbackOf(reply, `Cannot list the files on ${chore.cluster}: `);
-    const items = earlier?.items.filter(({ arrived }) => arrived !== undefined) ?? [];
+    const items = earlier?.items ?? [];
     await storeProgress(stage, snapshot.run, number, { wants: wants.map((want) => ({ ...want, failure })), items });
     return { more: false };
   }

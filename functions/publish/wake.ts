@@ -8,6 +8,7 @@ import type { Run } from "#core/run/state";
 import { deleteObject } from "#services/objects";
 import { extendManifest } from "#services/results/manifest";
 import { loadProgress, progressKey } from "#services/results/rounds";
+import { abortUploads } from "#services/results/s3";
 import { indexSaved } from "#services/results/saved";
 import { changeRun, loadRun } from "#services/runs";
 import { ChoreRef, choreIn, messageOf } from "../chore.ts";
@@ -49,6 +50,7 @@ export const handler = step(Input, async ({ runId, chore: number, error, tries }
     return { runId, chore: number, tries: tries + 1, waitSeconds: 2 ** (tries - 1) };
   }
 
+  await abortUploads({ stage, run, items: delivery.items });
   await indexSaved(stage, run, number, delivery, setbacks);
   const entries = await extendManifest(stage, snapshot, number, delivery);
   const errors = new Map<number, string>();

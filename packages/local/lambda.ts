@@ -14,6 +14,8 @@ export const maxPayloadBytes = 6 * 1024 * 1024;
 export const arnOf = (name: FunctionName) => arnPrefix + name;
 export const functionAt = (arn: string) => arn.slice(arnPrefix.length) as FunctionName;
 
+const ownerConfig = async (environment?: string) => (await import("./user-aws.ts")).userConfig(environment);
+
 export const namedError = (name: string, message: string) => Object.assign(new Error(message), { name });
 
 interface Host {
@@ -32,7 +34,7 @@ export function createLambda({ functions, load, clientConfig, signal }: Host): I
     const existing = sandboxes.get(name);
     if (existing && !existing.life.signal.aborted) return existing;
     const life = new AbortController();
-    const stage = new Stage(settings, clientConfig(name, AbortSignal.any([signal, life.signal])));
+    const stage = new Stage(settings, clientConfig(name, AbortSignal.any([signal, life.signal])), ownerConfig);
     sandboxes.set(name, { stage, life });
     return { stage, life };
   }

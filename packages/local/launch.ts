@@ -18,7 +18,7 @@ const patienceMs = 60_000;
 
 /** The stack outlives this shell and serves others, so it inherits only what says where things are. */
 const inherited =
-  /^(HOME|USER|PATH|TZ|LD_LIBRARY_PATH|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY|MUSTER_(SOCKET_DIR|IDLE_SECONDS|TRACE))$/i;
+  /^(HOME|USER|PATH|TZ|LD_LIBRARY_PATH|NODE_EXTRA_CA_CERTS|AWS_EC2_METADATA_DISABLED|(HTTPS?|NO)_PROXY|MUSTER_(SOCKET_DIR|IDLE_SECONDS|TRACE))$/i;
 
 let hasConnected = false;
 

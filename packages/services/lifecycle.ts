@@ -9,6 +9,7 @@ import { compile } from "#core/workflow/compile";
 import { unless } from "./errors.ts";
 import { startExecution } from "./machines.ts";
 import { getObject } from "./objects.ts";
+import { checkDestinations } from "./results/destinations.ts";
 import { runIdOf } from "./run-ids.ts";
 import { markLive } from "./run-lists.ts";
 import { createRun, loadRun } from "./runs.ts";
@@ -46,6 +47,7 @@ export async function planOf(stage: Stage, submission: Submission): Promise<Plan
   plan.origin = { earlierInputs: Object.fromEntries(given), clusters, local };
   if (submission.simulate) return plan;
   await Promise.all(Object.values(plan.clusters).map((cluster) => cluster.provision ?? siteOf(stage, cluster)));
+  await checkDestinations(stage, plan);
   await readSecrets(stage, submission.environment, secretsOfPlan(plan));
   return plan;
 }

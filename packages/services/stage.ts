@@ -32,15 +32,24 @@ export type Settings = z.infer<typeof Settings>;
 /** Otherwise the SDK signs the checksum of an empty body into an upload URL, and S3 refuses the real one. */
 const defaults = { requestChecksumCalculation: "WHEN_REQUIRED" };
 
+type OwnerConfig = (environment?: string) => Promise<object>;
+
 /** A handler's way to the outside: the settings, and SDK clients that lead to AWS or to the local stack. */
 export class Stage {
   readonly settings: Settings;
   readonly #clientConfig: object;
+  readonly #ownerConfig?: OwnerConfig;
   readonly #clients = new Map<unknown, unknown>();
 
-  constructor(settings: Settings, clientConfig: object = {}) {
+  constructor(settings: Settings, clientConfig: object = {}, ownerConfig?: OwnerConfig) {
     this.settings = settings;
     this.#clientConfig = clientConfig;
+    this.#ownerConfig = ownerConfig;
+  }
+
+  /** For clients of the buckets that a workflow names. On one machine they are its user's, and not the stack's. */
+  async workflowConfig(environment?: string): Promise<object> {
+    return { ...defaults, ...((await this.#ownerConfig?.(environment)) ?? this.#clientConfig) };
   }
 
   client<Client>(Constructor: new (config: object) => Client): Client {

@@ -16,6 +16,7 @@ const actionsByCall = {
   "s3:ListObjectsV2": "s3:ListBucket",
   "s3:DeleteObjects": "s3:DeleteObject",
   "s3:CreateMultipartUpload": "s3:PutObject",
+  "s3:ListParts": "s3:ListMultipartUploadParts",
   "s3:UploadPart": "s3:PutObject",
   "s3:CompleteMultipartUpload": "s3:PutObject",
 };

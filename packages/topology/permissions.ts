@@ -3,10 +3,12 @@ type Calls<Service extends string, Names extends string> = `${Service}:${Names}`
 /** A prefix in the stack's bucket, or `allowed` for the buckets that the deployment opens to workflows. */
 type Objects = `${string}/` | "allowed";
 
+type Multipart = "AbortMultipartUpload" | "ListMultipartUploadParts";
+
 /** An IAM action. infra/policies.ts confines each to this stage's own resources. */
 export type Action =
   | Calls<"dynamodb", "GetItem" | "Query" | "PutItem" | "UpdateItem" | "DeleteItem" | "BatchWriteItem">
-  | Calls<"s3", `${"GetObject" | "PutObject" | "DeleteObject" | "ListBucket" | "AbortMultipartUpload"} ${Objects}`>
+  | Calls<"s3", `${"GetObject" | "PutObject" | "DeleteObject" | "ListBucket" | Multipart} ${Objects}`>
   | Calls<"states", "StartExecution" | "DescribeExecution" | "SendTaskSuccess">
   | Calls<"ssm", "SendCommand" | "GetCommandInvocation" | "CancelCommand" | "DescribeInstanceInformation">
   | Calls<"ssm", "ListTagsForResource" | "GetParameter" | "GetParameters">
@@ -38,6 +40,8 @@ const services = {
     "states:StartExecution",
   ],
   call: [...sendCommand, "dynamodb:PutItem", "dynamodb:UpdateItem"],
+  bucketsOf: ["s3:ListBucket allowed"],
+  savedFiles: ["s3:GetObject runs/", "s3:ListBucket runs/"],
   readCommand: ["ssm:GetCommandInvocation", "s3:GetObject tmp/"],
   joinWatch: [...changeRun, ...sendCommand, "ssm:CancelCommand"],
   leaveWatch: ["dynamodb:UpdateItem", "dynamodb:DeleteItem", "ssm:CancelCommand"],

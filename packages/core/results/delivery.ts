@@ -62,6 +62,10 @@ export interface Item {
   wants: number[];
   /** Where CKAN is to get a link, once the file is at its target. */
   link?: CkanPlace;
+  /** The id of its multipart upload, which a later try goes on with. */
+  upload?: string;
+  /** Its positions among the uploads of the latest command. */
+  puts?: number[];
   /** Where it is known to have arrived whole. Empty for the stack's bucket and for a run's folder. */
   arrived?: string;
   failure?: Setback;
@@ -79,6 +83,10 @@ export const partBytes = 32 * 2 ** 20;
 export const partSizeOf = (size: number) => partBytes * Math.max(1, Math.ceil(size / (partBytes * 10_000)));
 
 export const isLog = (path: string) => path.startsWith(".muster/");
+
+export const urlOf = ({ target }: Item) => ("url" in target ? target.url : "");
+
+export const urlTarget = (url: string): Target => ({ kind: url.startsWith("s3:") ? "s3" : "web", url });
 
 export const isFolder = ({ path }: FoundFile) => path.endsWith("/");
 
@@ -103,7 +111,7 @@ export function nextRound({ items }: Delivery): Item[] {
   const alike = open.filter(({ target }) => target.kind === kind);
   const files = alike.map(({ file }) => file);
   const linksToCkan = kind === "ckan" || alike.some(({ link }) => link);
-  const count = linksToCkan ? 50 : kind === "s3" || kind === "web" ? 2000 : 20_000;
+  const count = linksToCkan ? 20 : kind === "s3" || kind === "web" ? 2000 : 20_000;
   return alike.slice(0, upTo(files, count, kind === "ckan" ? 2 ** 28 : 2 ** 32).length);
 }
 

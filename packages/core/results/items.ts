@@ -10,6 +10,7 @@ import {
   isFolder,
   isLog,
   type Target,
+  urlTarget,
   type Want,
 } from "./delivery.ts";
 
@@ -79,6 +80,21 @@ function separate(items: Item[]): void {
   }
 }
 
+/** A function relays CKAN's files, and must be done within its time. */
+const mostCkanBytes = 2 ** 29;
+
+/** Sends a file that is too large for CKAN to its overflow instead. CKAN then gets a link. */
+export function overflow(item: Item): void {
+  const { target, file } = item;
+  if (target.kind !== "ckan") return;
+  const { ckan } = target;
+  if (ckan.overflow) Object.assign(item, { link: ckan, target: urlTarget(addressOf(ckan.overflow, file.path)) });
+  else {
+    const advice = "Set ckan.overflow to an s3:// or https:// folder, and CKAN gets a link.";
+    item.failure = final(`${quoted(file.path)} is too large for CKAN at ${shown(ckan.url)}. ${advice}`);
+  }
+}
+
 const keyOf = ({ file, target }: Pick<Item, "file" | "target">) => JSON.stringify([file.path, target]);
 
 /** Gives each file that was found its destination. What arrived in an earlier try, and has not changed, is done. */
@@ -105,11 +121,13 @@ export function sortMatches(wants: Want[], matches: Match[], earlier?: Delivery)
   }
   const list = [...items.values()];
   separate(list);
-  const done = new Map(earlier?.items.filter(({ arrived }) => arrived !== undefined).map((it) => [keyOf(it), it]));
+  for (const item of list) if (item.file.size > mostCkanBytes) overflow(item);
+  const tried = new Map(earlier?.items.map((item) => [keyOf(item), item]));
   const resumed = list.map((item) => {
-    const before = done.get(keyOf(item));
-    const isSame = before?.file.size === item.file.size && before.file.sha256 === item.file.sha256;
-    return isSame ? { ...before, wants: item.wants } : item;
+    const before = tried.get(keyOf(item));
+    if (before?.file.size !== item.file.size || before.file.sha256 !== item.file.sha256) return item;
+    const isDone = before.arrived !== undefined && !before.link;
+    return isDone ? { ...before, wants: item.wants } : { ...item, upload: before.upload };
   });
   return { wants, items: resumed };
 }

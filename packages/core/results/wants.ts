@@ -1,11 +1,7 @@
 import { at, fill, type Job, jobOfTask, type Plan, type Publish, type Template } from "../plan.ts";
 import { fromRanges } from "../run/deliveries.ts";
 import type { Chore, Snapshot } from "../run/state.ts";
-import type { Target, Want } from "./delivery.ts";
-
-export function urlTarget(url: string): Target {
-  return { kind: url.startsWith("s3:") ? "s3" : "web", url };
-}
+import { type Target, urlTarget, type Want } from "./delivery.ts";
 
 function targetOf(entry: Publish, filled: (template: Template) => string): Target {
   if ("ckan" in entry) {

@@ -4,7 +4,7 @@
 # slice PATH OFFSET LENGTH
 slice() { dd if="./$1" iflag=skip_bytes,count_bytes skip="$2" count="$3" bs=128K status=none || exit; }
 
-# Reads one file from the stream into a draft. An empty SHA256 is not checked.
+# Reads one file from the stream into a draft. MODE and SHA256 may be empty.
 # take PATH SIZE MODE SHA256
 take() {
   paths+=("$1")
@@ -12,7 +12,7 @@ take() {
   local draft=${#paths[@]}
   head -c "$2" >"$draft" || exit
   echo "$draft $2" >>sizes
-  echo "$draft" >>"mode-$3"
+  [[ -z $3 ]] || echo "$draft" >>"mode-$3"
   [[ -z $4 ]] || echo "$4  $draft" >>sums
 }
 
@@ -56,3 +56,10 @@ receive() (
   done
   printf %s "$shown"
 )
+
+# Moves a finished download to its place under a folder.
+# adopt DRAFT FOLDER PATH
+adopt() {
+  local root made=
+  root=$(cd -- "$2" && pwd -P) && make_parent "$3" && mv -fT -- "$1" "$root/$3"
+}

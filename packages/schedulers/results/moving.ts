@@ -22,6 +22,8 @@ export interface Put {
   address?: string;
 }
 
+export const contentMd5 = (hex: string) => Buffer.from(hex, "hex").toString("base64");
+
 const define = (name: string, rows: string[]) => [`${name}() {`, ":", ...rows, "}"].join("\n");
 
 const slices = (workdir: string, list: Slice[]) => [
@@ -83,13 +85,10 @@ export function streamScript(workdir: string, file: Slice, one: Put, number: num
   return `${sendScript(workdir, [file])} | ${sh`put_stream ${number} ${one.size} ${configOf(one)}`}`;
 }
 
-/** By position: the HTTP status, 0 where nobody answered, and the receipt or the refusal. */
+/** By position: the HTTP status, 0 where nobody answered, and what was said. */
 export function readAnswers(stdout: string): Map<number, { status: number; text: string }> {
-  const lines = [...stdout.matchAll(/^(\d+) (\d{3}) ([=~]\S*)$/gm)];
+  const lines = [...stdout.matchAll(/^(\d+) (\d{3}) (=\S*)$/gm)];
   return new Map(
-    lines.map(([, number, status, field = ""]) => {
-      const text = field.startsWith("=") ? decodeField(field) : field.replace(/^~(etag:)?/i, "");
-      return [Number(number), { status: Number(status), text }];
-    }),
+    lines.map(([, number, status, text]) => [Number(number), { status: Number(status), text: decodeField(text) }]),
   );
 }

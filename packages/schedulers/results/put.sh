@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # `socket` is the part's
-# Runs on the SSM instance, and cuts a stream into uploads. For each it prints `NUMBER STATUS ~RECEIPT`, or
-# `=BASE64` for the start of a refusal. Uploads wait in a spool, since a PUT needs its length and may be repeated.
+# Runs on the SSM instance, and cuts a stream into uploads. For each it prints `NUMBER STATUS =BASE64`, with the
+# start of any refusal. Uploads wait in a spool, since a PUT needs its length and may be repeated.
 
 # Sends what is in the spool over a few connections. It fails if the other side answered none.
 flush() {
@@ -12,14 +12,10 @@ flush() {
   fi
   curl --disable --silent --show-error "${parallel[@]}" --config config </dev/null >statuses
   while read -r number status; do
-    if [[ $status == 2* ]]; then
-      while IFS= read -r text && [[ ${text,,} != etag:* ]]; do :; done <"$number.head"
-      text="~${text//[^[:graph:]]/}"
-    else
-      text="=$(head -c 600 "$number.reply" 2>/dev/null | base64 -w0)"
-    fi
+    text=
+    [[ $status == 2* ]] || text=$(head -c 600 "$number.reply" 2>/dev/null | base64 -w0)
     [[ $status == 000 ]] || answered=0
-    echo "$number $status $text"
+    echo "$number $status =$text"
   done <statuses
   rm -f ./*
   waiting=0 spooled=0 room=250
@@ -33,7 +29,7 @@ put() {
   [[ -z $3 ]] || echo "$3  $1" >>sums
   {
     ((waiting == 0)) || echo next
-    printf '%s\n' "$4" "upload-file = $1" "output = $1.reply" "dump-header = $1.head" "retry = 2" \
+    printf '%s\n' "$4" "upload-file = $1" "output = $1.reply" "retry = 2" \
       "write-out = \"$1 %{http_code}\\n\""
     [[ -z $is_own || -z $socket ]] || printf 'unix-socket = "%s"\nnoproxy = "*"\n' "$socket"
   } >>config
@@ -52,7 +48,7 @@ put_all() (
   flush
 )
 
-# Sends this input as one upload, however large, and prints its SHA-256 as the receipt.
+# Sends this input as one upload, however large, and prints its SHA-256 as the text.
 # put_stream NUMBER LENGTH CONFIG
 put_stream() {
   local status sum
@@ -63,5 +59,5 @@ put_stream() {
         --header "Content-Length: $2" --header Transfer-Encoding: --output /dev/null --write-out '%{http_code} ' >&3
     } 4>&1 | sha256sum
   )
-  echo "$1 $status ~$sum"
+  echo "$1 $status =$(printf %s "$sum" | base64 -w0)"
 }

@@ -4,19 +4,53 @@ import type { Area } from "../types.ts";
 
 const roomy = { timeoutSeconds: 300, memoryMiB: 2048 };
 const progress: Permission[] = ["s3:GetObject tmp/", "s3:PutObject tmp/"];
-const readSaved: Permission[] = ["s3:GetObject runs/", "s3:ListBucket runs/"];
+const toBuckets: Permission[] = [
+  "bucketsOf",
+  "s3:GetObject allowed",
+  "s3:PutObject allowed",
+  "s3:ListMultipartUploadParts allowed",
+];
 
 export const results: Area = {
   functions: {
     "publish/collect": { ...roomy, may: ["loadRun", "call", "states:SendTaskSuccess"] },
-    "publish/sort": { ...roomy, may: ["loadRun", "readCommand", ...progress, ...readSaved] },
+    "publish/sort": { ...roomy, may: ["loadRun", "readCommand", ...progress, "savedFiles"] },
     "publish/deliver": {
       ...roomy,
-      may: ["loadRun", "call", "states:SendTaskSuccess", ...progress, "s3:GetObject runs/", "s3:PutObject runs/"],
+      may: [
+        "loadRun",
+        "call",
+        "states:SendTaskSuccess",
+        ...progress,
+        ...toBuckets,
+        "s3:GetObject runs/",
+        "s3:PutObject runs/",
+      ],
     },
-    "publish/verify": { ...roomy, may: ["loadRun", "readCommand", ...progress, "s3:DeleteObject runs/"] },
-    "publish/wake": { ...roomy, may: ["changeRun", ...progress, "s3:DeleteObject tmp/", "s3:PutObject runs/"] },
-    "api/read-manifest": { timeoutSeconds: 29, memoryMiB: 2048, may: ["dynamodb:Query", ...readSaved] },
+    "publish/verify": {
+      ...roomy,
+      may: [
+        "loadRun",
+        "readCommand",
+        "ssm:GetParameters",
+        ...progress,
+        ...toBuckets,
+        "s3:DeleteObject runs/",
+        "s3:DeleteObject tmp/",
+      ],
+    },
+    "publish/wake": {
+      ...roomy,
+      may: [
+        "changeRun",
+        ...progress,
+        "s3:DeleteObject tmp/",
+        "s3:PutObject runs/",
+        "bucketsOf",
+        "s3:AbortMultipartUpload allowed",
+      ],
+    },
+    "api/read-manifest": { timeoutSeconds: 29, memoryMiB: 2048, may: ["dynamodb:Query", "savedFiles"] },
   },
   routes: [{ route: getManifest, function: "api/read-manifest" }],
 };
