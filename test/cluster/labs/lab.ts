@@ -5,8 +5,10 @@ import { chmodSync, chownSync, mkdirSync, mkdtempSync, openSync, readdirSync, re
 import { connect, createServer } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { vi } from "vitest";
+import { sh } from "#schedulers/shell-text";
 
 const isRoot = process.getuid() === 0;
 
@@ -18,14 +20,22 @@ export const asAccount = isRoot
   ? ["setpriv", `--reuid=${account.uid}`, `--regid=${account.gid}`, "--clear-groups"]
   : [];
 
+/** The same, with each of `mounts` (target: source) bound in a private mount namespace. They take root. */
+export function asAccountSeeing(mounts) {
+  const binds = Object.entries(mounts).map(([target, source]) => sh`mount --bind ${source} ${target} && `);
+  return isRoot ? ["unshare", "--mount", "bash", "-c", `${binds.join("")}exec "$@"`, "bash", ...asAccount] : [];
+}
+
 export const until = (check, timeout = 60_000) => vi.waitUntil(check, { timeout, interval: 100 });
+
+const keeperProgram = fileURLToPath(new URL("keeper.py", import.meta.url));
 
 /** A folder with daemons, which all go when it stops. */
 export class Lab {
   /** Short, for the sake of Unix sockets, and open to all, as munge demands. */
   folder = mkdtempSync("/tmp/muster-lab-");
   env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
-  #daemons = new Map();
+  #keepers = new Map();
 
   constructor() {
     chmodSync(this.folder, 0o755);
@@ -49,30 +59,27 @@ export class Lab {
   }
 
   /** Starts a daemon and waits until it listens on `address`, a port or a socket. */
-  async up(name, [program, ...args], address) {
+  async up(name, command, address) {
     const output = openSync(this.path(`${name}.log`), "a");
-    const daemon = spawn(program, args, { env: this.env, cwd: this.folder, stdio: ["ignore", output, output] });
-    await once(daemon, "spawn");
-    this.#daemons.set(name, daemon);
+    const options = { env: this.env, cwd: this.folder, stdio: ["ignore", output, output] };
+    const keeper = spawn("python3", ["-S", keeperProgram, ...command], options);
+    await once(keeper, "spawn");
+    this.#keepers.set(name, keeper);
     await until(() => {
-      if (daemon.exitCode !== null) throw new Error(`${name} ended with exit code ${daemon.exitCode}`);
+      if (hasEnded(keeper)) throw new Error(`${name} has ended`);
       return accepts(address);
     });
   }
 
+  /** Signals a daemon, and all that it has started. */
   signal(name, signal) {
-    this.#daemons.get(name).kill(signal);
+    signalBelow(this.#keepers.get(name), signal);
   }
 
-  /** Ends a daemon, and then all that it had started. */
   async down(name, signal = "SIGKILL") {
-    const daemon = this.#daemons.get(name);
-    this.#daemons.delete(name);
-    if (!daemon || daemon.exitCode !== null || daemon.signalCode) return;
-    const family = familyOf([daemon.pid]);
-    daemon.kill(signal);
-    await once(daemon, "exit");
-    killAll(family);
+    const keeper = this.#keepers.get(name);
+    this.#keepers.delete(name);
+    await until(() => hasEnded(keeper) || signalBelow(keeper, signal));
   }
 
   /** Gives the lab once `start` is done, and leaves nothing behind if that fails. */
@@ -88,7 +95,7 @@ export class Lab {
   }
 
   async stop() {
-    for (const name of [...this.#daemons.keys()].reverse()) await this.down(name);
+    for (const name of [...this.#keepers.keys()].reverse()) await this.down(name);
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
@@ -120,31 +127,23 @@ async function accepts(address) {
     .finally(() => socket.destroy());
 }
 
-/** What `read` finds for each process. One that ends meanwhile is left out. */
-export function eachProcess(read) {
-  return readdirSync("/proc").flatMap((entry) => {
+const hasEnded = (keeper) => keeper.exitCode !== null || keeper.signalCode !== null;
+
+/** The only way that a lab picks processes: down the tree from its own child, whose id is its own until it has ended. */
+function signalBelow(keeper, signal) {
+  if (hasEnded(keeper)) return;
+  const processes = readdirSync("/proc").flatMap((entry) => {
     try {
-      return /^\d+$/.test(entry) ? read(Number(entry)) : [];
+      const [, pid, parent] = /^(\d+) .*\) \S (\d+) /s.exec(readFileSync(`/proc/${entry}/stat`, "utf8"));
+      return { pid: Number(pid), parent: Number(parent) };
     } catch {
       return [];
     }
   });
-}
-
-/** These processes and their descendants. */
-export function familyOf(pids) {
-  const parents = eachProcess((pid) => [
-    [pid, Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1])],
-  ]);
-  const family = new Set(pids);
-  for (const member of family) for (const [pid, parent] of parents) if (parent === member) family.add(pid);
-  return [...family];
-}
-
-export function killAll(pids) {
-  for (const pid of pids) {
+  const below = (root) => processes.filter(({ parent }) => parent === root).flatMap(({ pid }) => [pid, ...below(pid)]);
+  for (const pid of below(keeper.pid)) {
     try {
-      process.kill(pid, "SIGKILL");
+      process.kill(pid, signal);
     } catch (error) {
       if (error.code !== "ESRCH") throw error;
     }

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { sh } from "#schedulers/shell-text";
 import { Lab } from "./lab.ts";
 
@@ -20,6 +20,13 @@ class PbsLab extends Lab {
       const script = sh`#!/bin/bash\nexec ${[process.execPath, program, flavour, this.#spool, command]} "$@"\n`;
       writeFileSync(this.path("bin", command), script, { mode: 0o755 });
     }
+  }
+
+  /** The tasks that have not ended. */
+  queue() {
+    const files = readdirSync(this.#spool).filter((file) => file.endsWith(".json"));
+    const tasks = files.map((file) => JSON.parse(readFileSync(`${this.#spool}/${file}`, "utf8")));
+    return tasks.filter(({ state }) => "QHR".includes(state));
   }
 
   stopController() {

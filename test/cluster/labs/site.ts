@@ -1,7 +1,11 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { onTestFinished } from "vitest";
 import { Scratch, until } from "#test/support/muster";
 import { startSlurm } from "./slurm.ts";
 import { startSshd } from "./sshd.ts";
+
+/** Shell code that waits for a site's `mark`. */
+export const awaitMark = (name) => `until [[ -e ~/${name} ]]; do sleep 0.1; done`;
 
 /** A user's whole setting: the CLI here, and Slurm (or another `lab`) behind a login node. */
 export async function startSite({ lab, scheduler = "slurm", env = {}, ...slurmOptions } = {}) {
@@ -26,7 +30,9 @@ export async function startSite({ lab, scheduler = "slurm", env = {}, ...slurmOp
     const { id } = started.json;
     const status = () => muster.json(["status", id]);
     const reaches = (check) => until(async () => [await status()].find(check), 120_000);
-    return { id, status, reaches, ended: async () => withFiles(await muster.json(["status", id, "--watch"])) };
+    const queued = async (states) => (await queue.queue(states)).filter((job) => job.name.includes(id));
+    const ended = async () => ({ ...withFiles(await muster.json(["status", id, "--watch"])), queued });
+    return { id, status, reaches, queued, ended };
   }
 
   /** The view of a run that has ended, with a way to read its folder and its logs. */
@@ -37,6 +43,16 @@ export async function startSite({ lab, scheduler = "slurm", env = {}, ...slurmOp
     return { ...view, workdir, read, log };
   }
 
+  /** Stands between Muster and one of Slurm's commands, which is `real`, for the length of a test. */
+  function wrap(command, script) {
+    sshd.install(command, `real() { /usr/bin/${command} "$@"; }\n${script}`);
+    onTestFinished(() => rmSync(`${sshd.bin}/${command}`));
+  }
+
+  /** A test and its jobs signal each other by files in the account's home. */
+  const marked = (name) => until(() => existsSync(`${sshd.home}/${name}`), 120_000);
+  const mark = (name) => writeFileSync(`${sshd.home}/${name}`, "");
+
   async function stop() {
     await muster.dispose();
     await sshd.stop();
@@ -44,5 +60,5 @@ export async function startSite({ lab, scheduler = "slurm", env = {}, ...slurmOp
   }
 
   const run = async (...args) => (await start(...args)).ended();
-  return { slurm: queue, sshd, muster, cluster, write, start, run, stop };
+  return { slurm: queue, sshd, muster, cluster, write, start, run, wrap, mark, marked, stop };
 }

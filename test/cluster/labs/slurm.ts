@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
-import { account, eachProcess, familyOf, freePort, killAll, Lab, until } from "./lab.ts";
+import { account, freePort, Lab, until } from "./lab.ts";
 
 const admin = userInfo().username;
 const host = hostname().split(".")[0];
@@ -59,7 +59,7 @@ class SlurmLab extends Lab {
 
   /** Pulls a node's plug, and spares the controller the minutes that it would take to notice. */
   async killNode(node) {
-    await this.#unplug(node);
+    await this.down(node);
     await this.run("scontrol", "update", `NodeName=${node}`, "State=DOWN", "Reason=unplugged");
   }
 
@@ -68,30 +68,15 @@ class SlurmLab extends Lab {
     await until(async () => /^(idle|mixed)\n/.test(await this.run("sinfo", "-hN", `--nodes=${node}`, "-o%T")));
   }
 
-  async stop() {
-    await this.down("controller");
-    for (const node of this.#nodes) await this.#unplug(node);
-    await super.stop();
-  }
-
   #startNode(node) {
     mkdirSync(this.path(node), { recursive: true });
     return this.up(node, ["slurmd", "-D", "-N", node], this.#ports[node]);
   }
 
-  /** A job's slurmstepd leaves its parent, but keeps the node's log open. */
-  async #unplug(node) {
-    await this.down(node);
-    const holdsLog = (pid) =>
-      readFileSync(`/proc/${pid}/comm`, "utf8") === "slurmstepd\n" &&
-      readdirSync(`/proc/${pid}/fd`).some((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`) === this.path(node, "log"));
-    killAll(familyOf(eachProcess((pid) => (holdsLog(pid) ? [pid] : []))));
-  }
-
   #configure(cpus, settings) {
     const nodes = this.#nodes.map(
       (node) =>
-        `NodeName=${node} NodeHostname=${host} NodeAddr=127.0.0.1 Port=${this.#ports[node]} CPUs=${cpus} RealMemory=64000\n`,
+        `NodeName=${node} NodeHostname=${host} NodeAddr=127.0.0.1 Port=${this.#ports[node]} CPUs=${cpus} RealMemory=64000 Gres=gpu:2\n`,
     );
     const general = lines({
       ClusterName: "lab",
@@ -113,11 +98,14 @@ class SlurmLab extends Lab {
       SelectType: "select/cons_tres",
       SelectTypeParameters: "CR_CPU",
       SchedulerParameters: "batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1",
+      GresTypes: "gpu",
       ReturnToService: 2,
       MessageTimeout: 5,
       KillWait: 2,
       ...settings,
     });
+    // Slurm takes any device file for a GPU.
+    writeFileSync(this.path("gres.conf"), "Name=gpu File=/dev/zero\nName=gpu File=/dev/full\n");
     writeFileSync(this.path("slurm.conf"), `${general}${nodes.join("")}PartitionName=main Nodes=ALL Default=YES\n`);
   }
 

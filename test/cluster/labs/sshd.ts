@@ -1,10 +1,11 @@
 import { chownSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { quote } from "#schedulers/shell-text";
-import { account, asAccount, freePort, Lab } from "./lab.ts";
+import { account, asAccountSeeing, freePort, Lab } from "./lab.ts";
 
 /**
  * A login node and a jump host on loopback, both run by `account`. Its destinations are `login`, `behind-jump`,
- * `stranger` (whose host key is not known) and `no-key` (which turns the client away). Commands there see `env`.
+ * `stranger` (whose host key is not known), `no-key` (which turns the client away) and `second-factor` (which does too,
+ * until `logInByHand`). Commands there see `env`.
  */
 export function startSshd({ env = {} } = {}) {
   const lab = new SshLab();
@@ -34,6 +35,12 @@ class SshLab extends Lab {
     return (await this.run(this.path("bin/ssh"), "login", code)).replace(/^.*\n/, "");
   }
 
+  /** Opens the shared connection that the config names for `second-factor`. */
+  logInByHand() {
+    const ssh = [this.path("bin/ssh"), "-MN", "-oPubkeyAuthentication=yes", "second-factor"];
+    return this.up("by-hand", ssh, this.path("shared"));
+  }
+
   /** Puts a program on the login node's PATH. */
   install(name, script) {
     writeFileSync(`${this.bin}/${name}`, `#!/bin/bash\n${script}\n`, { mode: 0o755 });
@@ -56,14 +63,15 @@ class SshLab extends Lab {
   /** `nobody` cannot log in, so sshd gets account files of its own, in a private mount namespace. */
   #serve(name) {
     const sshd = ["/usr/sbin/sshd", "-De", "-f", this.path("sshd_config"), "-p", String(this.#ports[name])];
-    const mounts = "mount --bind passwd /etc/passwd && mount --bind shadow /etc/shadow";
-    const withShell = ["unshare", "--mount", "sh", "-c", `${mounts} && exec "$@"`, "sh"];
-    return this.up(name, asAccount.length > 0 ? [...withShell, ...asAccount, ...sshd] : sshd, this.#ports[name]);
+    const withShell = asAccountSeeing({ "/etc/passwd": this.path("passwd"), "/etc/shadow": this.path("shadow") });
+    return this.up(name, [...withShell, ...sshd], this.#ports[name]);
   }
 
   #configureServers(env) {
     mkdirSync(this.bin);
     const exports = Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`);
+    // /etc/profile resets the PATH of a login shell.
+    writeFileSync(`${this.home}/.bash_profile`, `${exports.join("\n")}\n`);
     const greeting = "echo 'Welcome to Bison3, 4101 users are online'";
     this.install("session", [...exports, greeting, 'cd && exec bash -c "$SSH_ORIGINAL_COMMAND"'].join("\n"));
     writeFileSync(this.path("banner"), "Authorised use only. Error reports: extension 4102.\n");
@@ -94,6 +102,9 @@ class SshLab extends Lab {
         HostKeyAlias stranger
       Host no-key
         PubkeyAuthentication no
+      Host second-factor
+        PubkeyAuthentication no
+        ControlPath ${this.path("shared")}
       Host *
         HostName 127.0.0.1
         Port ${this.#ports.login}
