@@ -106,6 +106,13 @@ test("a job that vanishes is lost and not a success, and is retried a few times 
   expect(job()).toMatchObject({ state: "failed", reason: "lost", attempts: 4 });
 });
 
+test("a waiting task that vanishes from an array that stays was cancelled, and does not come back", () => {
+  const { run, accept } = onSlurm({ sweep: 2 });
+  const batch = accept();
+  for (const seconds of [15, 61]) run.queue(seconds, batch, [{ state: "waiting", positions: [1] }]);
+  expect([run.task(0), run.task(1)]).toMatchObject([{ state: "cancelled", attempt: 1 }, { state: "queued" }]);
+});
+
 test("retry: 1 means once, even when the node fails", () => {
   const { run, accept, job } = onSlurm({ retry: 1 });
   run.queue(15, accept(), [{ state: "failed", reason: "node-failure" }]);

@@ -12,6 +12,12 @@ interface Queue {
 /** A shared file system may show an exit record this long after its job has left the queue. */
 const recordGraceMs = 60_000;
 
+/** Slurm keeps no row, not even in accounting, for a waiting task that is cancelled out of its array. */
+const removal: Failure = {
+  reason: "cancelled",
+  message: "It was taken out of its array before it started, not by Muster.",
+};
+
 const isAlive = (row?: QueueRow) => row !== undefined && row.state !== "completed" && row.state !== "failed";
 
 /** What to make of a task that the scheduler no longer runs and that has no final record. Nothing: wait. */
@@ -30,14 +36,15 @@ function reconcileTasks(snapshot: Snapshot, numbers: number[], { at: askedAt, ro
   const { tasks } = snapshot;
   const byPosition = new Map(rows.toReversed().flatMap((row) => row.positions.map((n) => [n, row] as const)));
   for (const number of numbers) {
-    const { position = 0, missingSince, exitCode } = tasks.get(number);
+    const { position = 0, state, missingSince, exitCode } = tasks.get(number);
     const row = byPosition.get(position);
     if (isAlive(row)) {
       if (missingSince !== undefined) tasks.update(number, { missingSince: undefined });
       continue;
     }
     const failure = verdict(row, exitCode, askedAt - (missingSince ?? askedAt));
-    if (failure) failAttempt(snapshot, number, failure, now);
+    const removed = failure?.reason === "lost" && state === "queued" && !row && rows.length > 0;
+    if (failure) failAttempt(snapshot, number, removed ? removal : failure, now);
     else if (missingSince === undefined) tasks.update(number, { missingSince: askedAt });
   }
 }
