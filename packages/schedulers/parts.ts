@@ -3,7 +3,7 @@ import { lean } from "./library.ts";
 import part from "./node/part.sh";
 import ssh from "./node/ssh.sh";
 import type { Reply } from "./scheduler.ts";
-import { sh } from "./shell-text.ts";
+import { sh, withoutPlaces } from "./shell-text.ts";
 
 /** What a command does as one user. */
 export interface Part {
@@ -55,5 +55,5 @@ export function findReplies(output: string): { label: string; body: string }[] {
 export function decodeReply(body: string): Reply {
   const text = Buffer.from(body, "base64").toString();
   const [stderr = "", exitCode, ...stdout] = text.split("\x1e").reverse();
-  return { exitCode: Number(exitCode), stdout: stdout.reverse().join("\x1e"), stderr };
+  return { exitCode: Number(exitCode), stdout: stdout.reverse().join("\x1e"), stderr: withoutPlaces(stderr) };
 }

@@ -16,6 +16,16 @@ export function quotePath(path: string): string {
     .join("");
 }
 
+/** Words for a `#SBATCH` or `#PBS` line, which is read by the scheduler and not by a shell. */
+export function directiveWords(words: string[]): string {
+  return words.map((word) => (/^[\w=./:@+,-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`)).join(" ");
+}
+
+/** bash starts an error with its place in code that the user has never seen. */
+export function withoutPlaces(errors: string): string {
+  return errors.replace(/^(?:bash|environment|main|\S*\/trial-\d+\.sh): (?:eval: )?line \d+: /gm, "");
+}
+
 type Word = string | number | readonly string[] | { code: string };
 
 /** Shell text in which each value is quoted. A list gives several words, and `{ code }` goes in as it is. */

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { Route } from "./route.ts";
+import { Submission } from "./submission.ts";
+
+export const Finding = z.object({
+  check: z.string().describe("What was tried, such as `folder`"),
+  job: z.string().optional().describe("The job whose settings were tried"),
+  state: z.enum(["ok", "untried", "failed"]),
+  message: z.string(),
+  fix: z.string().optional(),
+});
+
+export type Finding = z.infer<typeof Finding>;
+
+const Ticket = z.object({ instance: z.string(), commandId: z.string() });
+
+export const postCheck = {
+  method: "POST",
+  path: "/checks",
+  summary: "Start trying one cluster of a workflow",
+  status: 202,
+  request: z.object({
+    submission: Submission,
+    cluster: z.string(),
+    waitSeconds: z.int().min(0).max(1800).describe("How long a trial job may wait in the queue"),
+  }),
+  response: Ticket,
+} satisfies Route;
+
+export const getCheck = {
+  method: "GET",
+  path: "/checks/{commandId}",
+  summary: "What a check found, once it has ended",
+  request: Ticket,
+  response: z.object({ findings: z.array(Finding).optional() }),
+} satisfies Route;
