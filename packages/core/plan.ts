@@ -118,6 +118,8 @@ export interface Job {
   mpi: boolean;
   container?: Container;
   resources: Resources;
+  /** For a batch script, the cluster's defaults. They are not in `resources`, since the script's own lines beat them. */
+  fallbacks?: Resources;
   maxParallel?: number;
   retry?: Retry;
   bootstrap?: string;

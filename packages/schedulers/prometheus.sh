@@ -20,14 +20,12 @@ prometheus_rows() {
 }
 
 # prometheus_query URL MISSING_ID... An exporter that is down looks like an empty queue, so only the scheduler
-# (ask_scheduler) can confirm that a job is gone.
+# (ask_scheduler) can confirm that a task is gone. Its silence is borne for a job that Prometheus lists by now.
 prometheus_query() {
   local rows id
   rows=$(prometheus_rows "$1") || return
-  for id in "${@:2}"; do
-    [[ $rows == *"|${id%%[!0-9]*}"[!0-9]* ]] && continue
-    ask_scheduler || return
-    break
-  done
+  if (($# > 1)) && ! ask_scheduler; then
+    for id in "${@:2}"; do [[ $rows == *"|${id%%[!0-9]*}"[!0-9]* ]] || return; done
+  fi
   printf '%s\n' "$rows"
 }

@@ -1,3 +1,4 @@
+import { lean } from "./library.ts";
 import script from "./prometheus.sh";
 import { readRows } from "./replies.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -14,11 +15,11 @@ const states = [
 export function withPrometheus(scheduler: Scheduler, url: string): Scheduler {
   return {
     ...scheduler,
-    query: (...lists) => sh`${{ code: script }}
+    query: (missing, ids) => sh`${{ code: lean(script) }}
 ask_scheduler() {
-${{ code: scheduler.query(...lists) }}
+${{ code: scheduler.query(missing, ids) }}
 }
-prometheus_query ${url.replace(/\/+$/, "")} ${lists[0]}`,
+prometheus_query ${url.replace(/\/+$/, "")} ${missing}`,
     alarm: `@(${scheduler.alarm}|*[|]@(0|1|5|6|8|14)[|]prometheus)`,
     readQuery: (stdout) => [
       ...scheduler.readQuery(stdout.replace(/^.*\|prometheus$/gm, "")),

@@ -14,6 +14,7 @@ const schedulers = [
 ];
 
 describe.each(schedulers)("the $name adapter", ({ name, start, hold, remove, array }) => {
+  const queue = name === "slurm" ? "#SBATCH -p main" : "#PBS -q workq";
   const scheduler = schedulerOf({ name: "lab", scheduler: name });
   const awkward = "two\nlines, 'quotes' $(touch pwned) \\ %j é";
   let lab;
@@ -35,12 +36,12 @@ describe.each(schedulers)("the $name adapter", ({ name, start, hold, remove, arr
   }
 
   /** Submits a batch whose tasks run `code` in its folder, with their position as $1. */
-  async function submit(code, { script, variables, ...request } = {}) {
+  async function submit(code, { script, fallbacks, variables, ...request } = {}) {
     const batch = { name: `batch-${++batches}-${"long".repeat(20)}`, size: 1, resources: {}, ...request };
     const folder = lab.accountFolder(`my runs 100%j 'a' $x ${batches % 2 ? batches : `\\${batches}`}`);
     writeFileSync(`${folder}/start.sh`, `cd "\${0%/*}"\n${code}`);
     if (script) writeFileSync(`${folder}/own.sh`, script);
-    const job = { body: script ? { script: "own.sh", args: [] } : { run: "" } };
+    const job = { fallbacks, body: script ? { script: "own.sh", args: [] } : { run: "" } };
     const reply = await bash(scheduler.submit({ ...batch, job, workdir: folder }), folder, variables);
     return {
       ...batch,
@@ -103,6 +104,12 @@ describe.each(schedulers)("the $name adapter", ({ name, start, hold, remove, arr
     expect(batch.warning).toMatch(/own .*array is ignored: use sweep/);
     await reach(batch, "completed");
     expect(batch.read("ran")).toBe("0\n");
+  });
+
+  test("lets a script's own queue beat the cluster's default", async () => {
+    const fallbacks = { partition: "nope", timeSeconds: 60 };
+    expect((await submit("true", { script: `#!/bin/bash\n${queue}\n`, fallbacks })).outcome).toBe("accepted");
+    expect((await submit("true", { script: "#!/bin/bash\n", fallbacks })).outcome).toBe("refused");
   });
 
   test("says why a batch waits, in words that stay the same, and cancels it by name", async () => {

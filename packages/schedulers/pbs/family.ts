@@ -1,7 +1,8 @@
 import type { Reason, Resources } from "#core/plan";
+import { lean } from "../library.ts";
 import { readRows, readSubmit, type SubmitWording } from "../replies.ts";
 import type { BatchRequest, QueueRow, Scheduler } from "../scheduler.ts";
-import { sh } from "../shell-text.ts";
+import { directiveWords, sh } from "../shell-text.ts";
 import query from "./query.sh";
 import submit from "./submit.sh";
 
@@ -37,26 +38,38 @@ export function adapterOf(dialect: Dialect): Scheduler {
       Math.max(1, Number(/max_(?:job_)?array_size = (\d+)/.exec(stdout)?.[1] ?? defaultArraySize)),
     submit: (batch) => submitCommand(dialect, batch),
     readSubmit: (reply) => readSubmit(wording, reply),
-    query: (missing) => sh`${{ code: query }}\npbs_query ${dialect.historyFlag} ${missing}`,
+    query: (missing) => sh`${{ code: lean(query) }}\npbs_query ${dialect.historyFlag} ${missing}`,
     alarm: "@(*[|][FXC][|]!(0[|]*)|*Can Never Run*)",
     readQuery: (stdout) => readRows(stdout, (fields) => readRow(dialect, fields)),
-    cancel: (names) => sh`${{ code: query }}\npbs_cancel ${names}`,
+    cancel: (names) => sh`${{ code: lean(query) }}\npbs_cancel ${names}`,
   };
 }
 
 function submitCommand(dialect: Dialect, { name, size, throttle, resources, job, workdir }: BatchRequest): string {
-  const { timeSeconds, account, flags = [] } = resources;
   const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : undefined;
-  const words = [
+  const { timeSeconds, partition, account, qos, reservation, flags, ...defaultSize } = job?.fallbacks ?? {};
+  // A size is one option, so one that the job gives in part takes the rest from the defaults.
+  const words = wordsOf(dialect, isSized(resources) ? { ...defaultSize, ...resources } : resources, array);
+  const fallbacks = job?.fallbacks ? directiveWords(wordsOf(dialect, job.fallbacks, undefined)) : "";
+  const script = job && "script" in job.body ? job.body.script : "";
+  const position = array ? dialect.positionVariable : "";
+  return sh`${{ code: lean(submit) }}\npbs_submit ${workdir} ${script} ${fallbacks} ${position} ${words} -N ${name}`;
+}
+
+/** Whether a request says how large it is. If not, that is left to the script and the site. */
+export function isSized({ nodes, ranks, ranksPerNode, cpus, gpus, memoryMiB }: Resources): boolean {
+  return Boolean(nodes || ranks || ranksPerNode || cpus || gpus || memoryMiB);
+}
+
+function wordsOf(dialect: Dialect, resources: Resources, array: string | undefined): string[] {
+  const { timeSeconds, account, flags = [] } = resources;
+  return [
     ...(timeSeconds ? ["-l", `walltime=${clockOf(timeSeconds)}`] : []),
     ...(account ? ["-A", account] : []),
     ...dialect.flags(resources, array),
     // `-l place=excl` is two words to qsub.
     ...flags.flatMap((flag) => /^(-\w) +(.*)$/s.exec(flag)?.slice(1) ?? flag),
-    ...["-N", name],
   ];
-  const script = job && "script" in job.body ? job.body.script : "";
-  return sh`${{ code: submit }}\npbs_submit ${workdir} ${script} ${array ? dialect.positionVariable : ""} ${words}`;
 }
 
 function clockOf(seconds: number): string {

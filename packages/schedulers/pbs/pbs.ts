@@ -1,5 +1,5 @@
 import { shapeOf } from "#core/plan";
-import { adapterOf } from "./family.ts";
+import { adapterOf, isSized } from "./family.ts";
 
 /** OpenPBS and PBS Pro. */
 export const pbs = adapterOf({
@@ -14,11 +14,10 @@ export const pbs = adapterOf({
     const chunk = [`select=${nodes}`, `ncpus=${ranksPerNode * cpus}`, `mpiprocs=${ranksPerNode}`, `ompthreads=${cpus}`];
     if (gpus) chunk.push(`ngpus=${gpus}`);
     if (memoryMiB) chunk.push(`mem=${memoryMiB}mb`);
-    const sized = resources.nodes || resources.ranks || resources.ranksPerNode || resources.cpus || gpus || memoryMiB;
     // A reservation is a queue of its own.
     const queue = resources.reservation ?? resources.partition;
     return [
-      ...(sized ? ["-l", chunk.join(":")] : []),
+      ...(isSized(resources) ? ["-l", chunk.join(":")] : []),
       ...(nodes > 1 ? ["-l", "place=scatter"] : []),
       ...(queue ? ["-q", queue] : []),
       ...(resources.qos ? ["-l", `qos=${resources.qos}`] : []),

@@ -1,5 +1,5 @@
 import { shapeOf } from "#core/plan";
-import { adapterOf } from "./family.ts";
+import { adapterOf, isSized } from "./family.ts";
 
 export const torque = adapterOf({
   title: "Torque",
@@ -11,7 +11,7 @@ export const torque = adapterOf({
   flags(resources, array) {
     const { nodes, ranksPerNode, cpus, gpus, memoryMiB } = shapeOf(resources);
     const { partition, qos, reservation } = resources;
-    const sized = resources.nodes || resources.ranks || resources.ranksPerNode || resources.cpus || gpus;
+    const sized = isSized({ ...resources, memoryMiB: undefined });
     const limits = [
       sized && `nodes=${nodes}:ppn=${ranksPerNode * cpus}${gpus ? `:gpus=${gpus}` : ""}`,
       // Torque's `mem` is for the whole job.

@@ -3,13 +3,13 @@ import type { BatchRequest } from "../scheduler.ts";
 
 /**
  * sbatch's flags for each component of a batch. Roles that differ in size make a heterogeneous job, a component each.
- * An array cannot be heterogeneous, so there every member gets what the largest needs.
+ * An array cannot be heterogeneous. Where a batch is `uniform`, every member gets what the largest needs.
  */
-export function componentsOf({ job, resources, size }: BatchRequest): string[][] {
+export function componentsOf({ job, resources, size }: BatchRequest, uniform = size > 1): string[][] {
   if (!job || !("roles" in job.body)) return [[...sizeFlags(resources), ...queueFlags(resources)]];
   const { roles } = job.body;
   const alike = new Set(roles.map((role) => JSON.stringify(role.resources))).size === 1;
-  const groups = alike || size > 1 ? [roles] : roles.map((role) => [role]);
+  const groups = alike || uniform ? [roles] : roles.map((role) => [role]);
   return groups.map((group) => [...memberFlags(group, resources), ...queueFlags(resources)]);
 }
 

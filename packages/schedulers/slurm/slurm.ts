@@ -1,6 +1,7 @@
+import { lean } from "../library.ts";
 import { readRows, readSubmit, type SubmitWording } from "../replies.ts";
 import type { BatchRequest, Scheduler } from "../scheduler.ts";
-import { sh } from "../shell-text.ts";
+import { directiveWords, sh } from "../shell-text.ts";
 import { componentsOf } from "./flags.ts";
 import query from "./query.sh";
 import { alarm, readRow } from "./rows.ts";
@@ -26,26 +27,35 @@ export const slurm: Scheduler = {
   },
 
   submit(batch) {
-    const { name, size, throttle, job, workdir } = batch;
-    const script = job && "script" in job.body ? job.body.script : "";
-    const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : "";
-    const flags = componentsOf(batch).flatMap((flags, n) => [
-      ...(n > 0 ? [":"] : []),
-      ...flags,
-      `--job-name=${name}`,
-      "--no-requeue",
-    ]);
-    return sh`${{ code: submit }}\nslurm_submit ${kindOf(batch)} ${workdir} ${script} ${array} ${flags}`;
+    const components = componentsOf(batch);
+    const command = submitCommand(batch, components);
+    if (components.length === 1) return `${lean(submit)}\n${command}`;
+    const fits = sh`slurm_has_nodes ${components.length} ${batch.resources.partition ?? ""}`;
+    return `${lean(submit)}\nif ${fits}; then ${command}; else ${submitCommand(batch, componentsOf(batch, true))}; fi`;
   },
   readSubmit: (reply) => readSubmit(wording, reply),
 
-  query: (missing, ids: string[] = missing) =>
-    sh`${{ code: query }}\nslurm_query ${clustersOf(ids)} ${missing.map((id) => id.replace(/;.*/, "")).join()}`,
+  query: (missing, ids) =>
+    sh`${{ code: lean(query) }}\nslurm_query ${clustersOf(ids)} ${missing.map((id) => id.replace(/;.*/, "")).join()}`,
   alarm,
   readQuery: (stdout) => readRows(stdout, readRow),
 
-  cancel: (names, ids: string[] = []) => sh`${{ code: query }}\nslurm_cancel ${clustersOf(ids)} ${names}`,
+  cancel: (names, ids) => sh`${{ code: lean(query) }}\nslurm_cancel ${clustersOf(ids)} ${names}`,
 };
+
+function submitCommand(batch: BatchRequest, components: string[][]): string {
+  const { name, size, throttle, job, workdir } = batch;
+  const script = job && "script" in job.body ? job.body.script : "";
+  const fallbacks = job?.fallbacks ? directiveWords(componentsOf({ ...batch, resources: job.fallbacks }).flat()) : "";
+  const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : "";
+  const flags = components.flatMap((flags, n) => [
+    ...(n > 0 ? [":"] : []),
+    ...flags,
+    `--job-name=${name}`,
+    "--no-requeue",
+  ]);
+  return sh`slurm_submit ${kindOf(batch)} ${workdir} ${script} ${fallbacks} ${array} ${flags}`;
+}
 
 function kindOf({ job, resources: { nodes, ranks, ranksPerNode } }: BatchRequest): string {
   if (!job) return "pack";

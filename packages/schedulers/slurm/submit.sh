@@ -6,7 +6,7 @@ slurm_pin_environment() {
   for name in "${!SBATCH_@}" ${SLURM_JOB_ID:+"${!SLURM_@}" "${!SRUN_@}"}; do
     [[ $name =~ _(ACCOUNT|PARTITION|QOS|RESERVATION|CLUSTERS|CONF|CONF_SERVER|JWT|MPI_TYPE)$ ]] || unset "$name"
   done
-  unset MUSTER_NODES MUSTER_RANKS MUSTER_CPUS MUSTER_MPIRUN
+  unset MUSTER_NODES MUSTER_RANKS MUSTER_CPUS MUSTER_MPIRUN MUSTER_SLOTS
 }
 
 # Like sbatch, stops at the script's first command.
@@ -18,6 +18,14 @@ slurm_directives() {
   done <"$1"
 }
 
+# sbatch refuses a job that spells its memory in two ways, wherever each comes from.
+slurm_memory='[[:blank:]]--mem(-per-[cg]pu)?[=[:blank:]]+[^[:space:]]+'
+slurm_without_memory() {
+  local text=$1
+  while [[ $text =~ $slurm_memory ]]; do text=${text/"${BASH_REMATCH[0]}"/}; done
+  printf %s "$text"
+}
+
 # With no PMI plugin, srun starts N programs that each believe they are alone.
 slurm_pmi_flag() {
   [[ -z ${SLURM_MPI_TYPE-} && $(scontrol show config 2>&1) =~ MpiDefault\ *=\ (none|\(null\)) ]] || return 0
@@ -27,12 +35,25 @@ slurm_pmi_flag() {
   esac
 }
 
-# slurm_submit pack|serial|parallel WORKDIR SCRIPT ARRAY FLAG...
+# A heterogeneous job waits for ever unless each component could have a node to itself. A "*" marks the default partition.
+# slurm_has_nodes COUNT PARTITION
+slurm_has_nodes() (
+  unset "${!SINFO_@}"
+  partition=${2:-${SBATCH_PARTITION-}} count=0
+  nodes=$(sinfo --noheader --Node --format=%P ${partition:+"--partition=$partition"} 2>/dev/null) || exit 0
+  while read -r name; do [[ -z $partition && $name != *'*' ]] || ((++count)); done <<<"$nodes"
+  ((count == 0 || count >= $1))
+)
+
+# slurm_submit pack|serial|parallel WORKDIR SCRIPT FALLBACKS ARRAY FLAG...
 slurm_submit() (
-  kind=$1 workdir=$2 script=$3 array=$4 directives='' pmi='' position=0 log=0
-  shift 4
+  kind=$1 workdir=$2 script=$3 fallbacks=$4 array=$5 directives='' pmi='' position=0 log=0
+  shift 5
   slurm_pin_environment
   [[ -z $script ]] || directives=$(cd "$workdir" && slurm_directives "$script") || exit 1
+  [[ ! " $*" =~ $slurm_memory ]] || directives=$(slurm_without_memory "$directives")
+  [[ ! "$directives $*" =~ $slurm_memory ]] || fallbacks=$(slurm_without_memory " $fallbacks")
+  [[ $fallbacks != *-* ]] || directives="#SBATCH $fallbacks"$'\n'$directives
   [[ $kind != parallel ]] || pmi=$(slurm_pmi_flag)
   if [[ "$directives $*" =~ [[:space:]](-a|--array) ]]; then
     echo "The job's own --array is ignored: use sweep." >&2

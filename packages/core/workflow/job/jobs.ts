@@ -99,7 +99,8 @@ function siteOf({ fields, place }: Vertex, sites: Context["sites"]): Site {
 function execution(vertex: Vertex, { sites, files, commonFiles }: Context) {
   const { fields, place } = vertex;
   const { cluster, defaults } = siteOf(vertex, sites);
-  const merged = { ...defaults, ...resourcesOf(fields.resources) };
+  const hasDirectives = fields.script !== undefined && cluster.scheduler !== "shell" && !cluster.provision;
+  const merged = { ...(!hasDirectives && defaults), ...resourcesOf(fields.resources) };
   const body = bodyOf(fields, place, merged, cluster.scheduler);
   const resources = "roles" in body ? { ...split(merged).limit, ...split(merged).queue } : merged;
   checkLayout(resources, place.at("resources"));
@@ -116,6 +117,7 @@ function execution(vertex: Vertex, { sites, files, commonFiles }: Context) {
     mpi: fields.mpi ?? false,
     container: containerOf(fields.container),
     resources,
+    fallbacks: hasDirectives ? defaults : undefined,
     maxParallel: fields.max_parallel,
     retry,
     bootstrap: fields.bootstrap,
