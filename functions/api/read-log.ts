@@ -10,18 +10,17 @@ import { route } from "../route.ts";
 
 /** Reads a log where it lies: on its cluster, or in the bucket once it has been saved from a provisioned one. */
 export const handler = route(getLog, async (request, stage) => {
-  const { id, ticket, stream, tail } = request;
+  const { id, ticket, tail } = request;
   if (ticket) return (await collectPiece(stage, ticket, request)) ?? { ticket };
   const snapshot = await loadRun(stage, await resolveRunId(stage, id));
   const { plan, run } = snapshot;
-  const { job, path, facts } = findLog(snapshot, request);
+  const { job, file, facts } = findLog(snapshot, request);
   const empty = { ...facts, size: 0, next: request.offset, text: tail ? "" : undefined };
-  if (!path) return empty;
+  if (!file) return empty;
   const { cluster } = job;
   const { removal, saving, phase } = at(run.clusters, cluster);
   if (removal === "done") throw new NotFoundError("This log was removed with the run's folder.");
-  const file = `${path}.${stream === "stdout" ? "out" : "err"}`;
-  const isCurrent = path.startsWith(ledgerPath(run.generation, cluster));
+  const isCurrent = file.startsWith(ledgerPath(run.generation, cluster));
   const isReleased = saving?.done || phase === "closing" || phase === "closed" || !isCurrent;
   if (!at(plan.clusters, cluster).provision || !isReleased)
     return askForPiece(stage, run, { cluster, file, facts }, request);

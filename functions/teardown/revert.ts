@@ -1,5 +1,4 @@
-import { secretsOn } from "#core/secrets";
-import { locate, revertScript } from "#schedulers/folder";
+import { revertScript } from "#schedulers/folder";
 import { removalScript } from "#schedulers/leftovers";
 import { onCluster } from "#schedulers/parts";
 import { thenDropSecrets } from "#schedulers/secrets";
@@ -14,9 +13,9 @@ import { step } from "../handler.ts";
 export const handler = step(ChoreCall, async ({ input, token }, stage) => {
   const snapshot = await loadRun(stage, input.runId);
   const { cluster, state } = choreIn(snapshot, input.chore);
-  let revert = revertScript(snapshot, cluster);
-  if (secretsOn(snapshot.plan, cluster.name).length > 0) revert = thenDropSecrets(revert, locate(snapshot, cluster));
-  if (state.removal) revert = removalScript(snapshot, cluster);
+  const revert = state.removal
+    ? removalScript(snapshot, cluster)
+    : thenDropSecrets(revertScript(snapshot, cluster), snapshot, cluster);
   const neverReached = !state.removal && state.controller === undefined && (state.failure || cluster.provision);
   if (!revert || neverReached || state.fleet?.headLost) return resolveToken(stage, token);
   const site = state.site ?? (await siteOf(stage, cluster));

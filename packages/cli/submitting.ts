@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { constants } from "node:os";
 import type { Submission } from "#core/api/submission";
 import { InputError } from "#core/errors";
 import { saveEnvironment } from "#local/launch";
@@ -19,6 +20,23 @@ export async function completeSubmission({ submission, plan, folder }: Reading):
 export async function lendEnvironment(): Promise<string | undefined> {
   if (deployedApi()) return undefined;
   const path = await saveEnvironment();
-  process.on("exit", () => rmSync(path, { force: true }));
+  process.on("exit", () => dropEnvironment(path));
+  // A signal would end the process without its exit handlers, unless the verb itself listens for it.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(128 + constants.signals[signal]));
+  }
   return path;
+}
+
+/** A run removes its saved environment when it ends. One that no run took may hold keys, and must not wait for a sweep. */
+export function dropEnvironment(path: string | undefined): void {
+  if (path) rmSync(path, { force: true });
+}
+
+/** For `.catch`: a request that was refused has started nothing. */
+export function dropIfRefused(environment: string | undefined) {
+  return (error: unknown): never => {
+    if (error instanceof InputError) dropEnvironment(environment);
+    throw error;
+  };
 }

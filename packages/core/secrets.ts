@@ -21,3 +21,6 @@ export function secretsOfPlan({ jobs, notify }: Plan): string[] {
 
 /** Where the local stack finds a secret, in the submitter's environment. */
 export const secretVariable = (name: string) => `MUSTER_SECRET_${name.toUpperCase().replace(/[^A-Z0-9]/g, "_")}`;
+
+/** Under the run's folder, which two clusters on one file system share. */
+export const secretsPath = (cluster: string) => `.muster/secrets/${cluster}`;

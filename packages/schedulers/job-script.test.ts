@@ -85,9 +85,9 @@ describe("setup", () => {
 describe("secrets", () => {
   const key = "{\n  first+line[0] \\1 $x/&\r\n  second-line\n}\n";
   const files = {
-    ".muster/secrets/key": key,
-    ".muster/secrets/short": "s3cr.t",
-    ".muster/secrets/long": "s3cr.t-and-more",
+    ".muster/secrets/here/key": key,
+    ".muster/secrets/here/short": "s3cr.t",
+    ".muster/secrets/here/long": "s3cr.t-and-more",
   };
   const env = { KEY: { secret: "key" }, SHORT: { secret: "short" }, LONG: { secret: "long" } };
 

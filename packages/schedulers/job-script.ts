@@ -1,5 +1,5 @@
 import { at, type Cluster, type Container, type Job, type Plan, type Role, shapeOf } from "#core/plan";
-import { secretsOfJobs } from "#core/secrets";
+import { secretsOfJobs, secretsPath } from "#core/secrets";
 import container from "./job/container.sh";
 import member from "./job/member.sh";
 import mpi from "./job/mpi.sh";
@@ -26,7 +26,7 @@ export function jobScript(plan: Plan, job: Job): string {
   return [
     "set -eo pipefail",
     ...parts.map((part) => `source "$MUSTER_WORKDIR/.muster/bin/${part}.sh"`),
-    ...(parts.includes("secrets") ? [maskLine(job), "set --"] : []),
+    ...(parts.includes("secrets") ? maskLines(job) : []),
     ...(job.modules.length > 0 || /\b(module|ml)\b/.test(cluster.setup ?? "") ? ["muster_find_modules"] : []),
     ...sizeLines(cluster, job),
     ...Object.entries(values).flatMap(([name, value]) => {
@@ -53,9 +53,10 @@ function partsOf(cluster: Cluster, job: Job): (keyof typeof library)[] {
 }
 
 /** A login's password is masked by itself too. */
-function maskLine(job: Job): string {
+function maskLines(job: Job): string[] {
   const login = job.container?.auth ? [`password:${job.container.auth.secret}`] : [];
-  return sh`muster_mask "\${1-}" ${[...secretsOfJobs([job]), ...login]}`;
+  const names = [...secretsOfJobs([job]), ...login];
+  return [sh`muster_secrets=${secretsPath(job.cluster)} muster_masked=(${names})`, 'muster_mask "${1-}"', "set --"];
 }
 
 /** Slurm's batch script has already exported what it granted, which a script's own lines may have decided. */

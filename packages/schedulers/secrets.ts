@@ -1,4 +1,7 @@
-import { at } from "#core/plan";
+import { at, type Cluster } from "#core/plan";
+import type { Snapshot } from "#core/run/state";
+import { secretsOn, secretsPath } from "#core/secrets";
+import { locate } from "./folder.ts";
 import { lean } from "./library.ts";
 import secrets from "./node/secrets.sh";
 import { onCluster } from "./parts.ts";
@@ -13,15 +16,18 @@ export function secretsObject(names: string[], values: string[]): string {
 
 /**
  * Puts a part's `opening` steps, which make the run's folder, before those that bring the object. It is deleted
- * whatever becomes of them. `located` sets `workdir` and `ledger`.
+ * whatever becomes of them.
  */
 export function withSecrets(
   opening: string[],
-  located: string,
-  names: string[],
+  snapshot: Snapshot,
+  cluster: Cluster,
   urls: { get: string; delete: string },
 ) {
-  const keep = onCluster([lean(secrets), located, sh`keep_secrets ${names.map(fileOf)}`].join("\n"));
+  const files = secretsOn(snapshot.plan, cluster.name).map(fileOf);
+  const keep = onCluster(
+    [lean(secrets), locate(snapshot, cluster), sh`keep_secrets ${secretsPath(cluster.name)} ${files}`].join("\n"),
+  );
   return [
     "(",
     sh`trap ${`${sh`transfer ${urls.delete}`} --retry 3 --request DELETE >/dev/null`} EXIT`,
@@ -32,7 +38,13 @@ export function withSecrets(
 }
 
 /** Removes a cluster's secrets after its reverts, which may need them. Any that are still on their way are turned back. */
-export function thenDropSecrets(revert: string | undefined, located: string): string {
-  const drop = 'mkdir -p "$ledger" && : >"$ledger/closed"\nrm -rf -- "$workdir/.muster/secrets" || exit';
-  return [`(\n${revert ?? ":"}\n)`, "code=$?", located, drop, "exit $code"].join("\n");
+export function thenDropSecrets(revert: string | undefined, snapshot: Snapshot, cluster: Cluster): string | undefined {
+  if (secretsOn(snapshot.plan, cluster.name).length === 0) return revert;
+  return [
+    `(\n${revert ?? ":"}\n)`,
+    "code=$?",
+    locate(snapshot, cluster),
+    'mkdir -p "$ledger" && : >"$ledger/closed"',
+    sh`rm -rf -- "$workdir"/${secretsPath(cluster.name)} && exit $code`,
+  ].join("\n");
 }

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import type { Cluster } from "#core/plan";
 import type { Snapshot } from "#core/run/state";
 import { secretsOn } from "#core/secrets";
-import { locate } from "#schedulers/folder";
 import { secretsObject, withSecrets } from "#schedulers/secrets";
 import { putObject, scratchPrefix, signedDelete, signedGet } from "./objects.ts";
 import { readSecrets } from "./secrets.ts";
@@ -15,5 +14,5 @@ export async function bringingSecrets(stage: Stage, snapshot: Snapshot, cluster:
   const key = `${scratchPrefix}${randomUUID()}.secrets`;
   await putObject(stage, key, secretsObject(names, await readSecrets(stage, snapshot.run.environment, names)));
   const urls = { get: await signedGet(stage, key), delete: await signedDelete(stage, key) };
-  return withSecrets(opening, locate(snapshot, cluster), names, urls);
+  return withSecrets(opening, snapshot, cluster, urls);
 }

@@ -35,12 +35,14 @@ test.concurrent("--follow prints a task's output as it comes, through its retrie
 test.concurrent("each task has its own log, and a log that is not there is explained", async () => {
   const { id, clusters } = await start("small", {
     many: { sweep: 3, run: 'echo "task $MUSTER_TASK_INDEX"' },
+    long: { run: "seq 200000" },
     bad: { run: "exit 1" },
     never: { needs: ["bad"], run: "echo" },
   });
   const logs = (...args) => s.run(["logs", id, ...args]);
   const refusal = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
   expect((await logs("many", "--task", "2")).stdout).toBe("task 2\n");
+  expect((await logs("long", "--tail", "2", "--follow")).stdout).toBe("199999\n200000\n");
   expect(await logs("bad")).toMatchObject({ code: 0, stdout: "", stderr: "" });
   expect((await logs("never", "--follow")).stderr).toContain("has not run");
   expect(await logs("many")).toMatchObject(refusal("tasks 0 to 2. Choose one with --task"));

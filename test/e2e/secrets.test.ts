@@ -24,7 +24,7 @@ const workflow = `
 env: { KEY: { secret: solver/key } }
 jobs:
   careless:
-    bootstrap: echo "$KEY"; stat -c %a .muster/secrets .muster/secrets/* > "$HOME/modes"
+    bootstrap: echo "$KEY"; stat -c %a .muster/secrets/local .muster/secrets/local/* > "$HOME/modes"
     run: set -x; printf %s "$KEY" > "$HOME/seen"; env; echo "refused $KEY" >&2; exit 3
     revert: echo "giving back $KEY"; exit 1
   contained:
@@ -105,6 +105,25 @@ test("a run with a missing secret is refused before anything runs, with the vari
   const { code, stderr } = await s.run(["run", "w.yaml"], { env: { MUSTER_SECRET_REGISTRY: "" } });
   expect(code).toBe(2);
   expect(stderr).toMatch(/solver\/key has no value. Set MUSTER_SECRET_SOLVER_KEY.*\n.*Set MUSTER_SECRET_REGISTRY/);
+  expect(fs.readdirSync(join(s.musterHome, "environments"))).toEqual([]);
   expect(await s.json(["ls"])).toEqual([]);
   expect(await s.json(["run", "w.yaml", "--simulate"])).toMatchObject({ state: "succeeded" });
+});
+
+test("a cluster that closes leaves the secrets of another in the same folder, and members' own logs are masked", async () => {
+  const s = scratch({
+    "w.yaml": `
+env: { KEY: { secret: key } }
+clusters: { early: {}, late: {} }
+jobs:
+  a: { cluster: early, run: "true" }
+  b: { cluster: late, run: "until [ -e .muster/1.early/closed -a ! -e .muster/secrets/early ]; do sleep 0.05; done" }
+  c: { cluster: late, needs: [b], roles: { only: { run: 'echo "$KEY"; echo "!$KEY" >&2' } } }`,
+  });
+  const { id, state } = await s.json(["run", "w.yaml"], { env: { MUSTER_SECRET_KEY: key } });
+  expect(state).toBe("succeeded");
+  const logs = async (...args) => (await s.run(["logs", id, "c", ...args])).stdout;
+  const ways = [[], ["--member", "only"], ["--member", "only:0", "--stderr"]];
+  expect(await Promise.all(ways.map((way) => logs(...way)))).toEqual(["***\n", "***\n", "!***\n"]);
+  expect((await s.run(["clean", id])).stdout).toMatch(/^Removed \S+ on (early|late)\.\n$/);
 });

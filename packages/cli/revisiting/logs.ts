@@ -10,9 +10,13 @@ import { download } from "../transfer.ts";
 
 interface LogsOptions {
   task?: number;
+  member?: string;
+  tail?: number;
   stderr?: boolean;
   follow?: boolean;
 }
+
+const tailBytes = 500_000;
 
 async function printPiece({ url, range, release }: LogPiece): Promise<void> {
   if (!url) return;
@@ -31,16 +35,36 @@ function pauseMillis(quietMillis: number): number {
   return Math.min(most, Math.max(least, quietMillis / 10));
 }
 
-export async function logs(id: string, job: string, { task, stderr, follow }: LogsOptions): Promise<void> {
+export async function logs(id: string, job: string, options: LogsOptions): Promise<void> {
+  const { task, member, stderr, follow } = options;
+  let lines = options.tail;
   const stream = stderr ? "stderr" : "stdout";
   const environment = await lendEnvironment();
   const printed = new Map<string | undefined, number>();
   let log: string | undefined;
   let [heardAt, wanted] = [Date.now(), Infinity];
   for (;;) {
-    const request = { id, job, task, stream, log, offset: printed.get(log), environment } as const;
+    const request = {
+      id,
+      job,
+      task,
+      member,
+      stream,
+      log,
+      tail: lines === undefined ? undefined : tailBytes,
+      offset: printed.get(log),
+      environment,
+    } as const;
     const piece = await redeem<LogPiece>((ticket) => call(getLog, { ...request, ticket }));
     await printPiece(piece);
+    if (lines)
+      process.stdout.write(
+        (piece.text ?? "")
+          .split(/(?<=\n)/)
+          .slice(-lines)
+          .join(""),
+      );
+    lines = undefined;
     if (piece.url) heardAt = Date.now();
     log = piece.log;
     printed.set(log, piece.next);

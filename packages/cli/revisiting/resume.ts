@@ -10,7 +10,7 @@ import type { WorkflowOptions } from "../options.ts";
 import { note, print, printable, printJson, table, warn } from "../output.ts";
 import { readWorkflow } from "../reading.ts";
 import { type FollowOptions, follow } from "../runs/follow.ts";
-import { completeSubmission } from "../submitting.ts";
+import { completeSubmission, dropEnvironment, dropIfRefused } from "../submitting.ts";
 
 interface ResumeOptions extends WorkflowOptions, FollowOptions {
   keep?: string[];
@@ -44,7 +44,9 @@ export async function resume(id: string, file: string | undefined, options: Resu
   const { keep, redo, dryRun, json } = options;
   const request = { id, keep, redo, dryRun, ...(await changesIn(id, file, options)) };
   const idempotencyKey = randomUUID();
-  const resumption = await redeem<Resumption>((ticket) => call(postResume, { ...request, ticket }, { idempotencyKey }));
+  const asking = redeem<Resumption>((ticket) => call(postResume, { ...request, ticket }, { idempotencyKey }));
+  const resumption = await asking.catch(dropIfRefused(request.environment));
+  if (resumption.run.state !== "running") dropEnvironment(request.environment);
   for (const warning of resumption.warnings) warn(warning);
   if (dryRun) return json ? printJson(resumption) : print(preview(resumption, Infinity));
   const { run } = resumption;

@@ -13,6 +13,8 @@ export function register(program: Command): void {
     .argument("<run>", runHelp)
     .argument("<job>", "a job's name")
     .option("-t, --task <index>", "which task of a sweep, from 0", wholeNumber)
+    .option("-m, --member <role[:index]>", "in a job with roles, only this member's output")
+    .option("-n, --tail <lines>", "start at the last lines", wholeNumber)
     .option("--stderr", "its standard error, not its standard output")
     .option("-f, --follow", "go on printing until the task has ended, through its retries")
     .addHelpText("after", examples("muster logs 3f2a mesh --follow", "muster logs 3f2a solve --task 7 --stderr"))

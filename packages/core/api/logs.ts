@@ -26,6 +26,7 @@ export const getLog = {
   request: RunPath.extend({
     job: z.string(),
     task: Count.optional().describe("The task's index, which a sweep needs"),
+    member: z.string().optional().describe("In a job with roles, only this member's output: ROLE, or ROLE:INDEX"),
     stream: z.enum(["stdout", "stderr"]).default("stdout"),
     offset: Count.default(0),
     tail: Count.min(1).max(500_000).optional().describe("Give this many of the last bytes, as text"),

@@ -1,3 +1,4 @@
+import type { LogRequest } from "../api/logs.ts";
 import { InputError, NotFoundError } from "../errors.ts";
 import type { Job, Plan } from "../plan.ts";
 import { quoted, suggestion } from "../workflow/problems.ts";
@@ -24,8 +25,20 @@ function latestLog({ generation }: Run, task: Task): string | undefined {
   return numbers?.join("-");
 }
 
+/** What a member's own log has in its name. */
+function memberSuffix({ name, body }: Job, member: string): string {
+  if (!("roles" in body)) throw new InputError(`${name} has no roles, so it has no members.`);
+  const [, wanted = "", index = "0"] = /^(.*?)(?::(\d+))?$/s.exec(member) ?? [];
+  const role = body.roles.find((role) => role.name === wanted);
+  const names = body.roles.map((role) => role.name);
+  if (!role) throw new NotFoundError(`${name} has no role ${quoted(wanted)}. ${suggestion(wanted, names)}`);
+  if (Number(index) >= role.count)
+    throw new NotFoundError(`The last member of that role is ${wanted}:${role.count - 1}.`);
+  return `.${wanted}.${Number(index)}`;
+}
+
 /** Which file a request for a log means, and whether it may still grow. */
-export function findLog({ plan, run, tasks }: Snapshot, asked: { job: string; task?: number; log?: string }) {
+export function findLog({ plan, run, tasks }: Snapshot, asked: LogRequest) {
   const job = jobNamed(plan, asked.job);
   const { name, firstTask, taskCount } = job;
   const range = taskCount === 1 ? "only task 0" : `tasks 0 to ${taskCount - 1}`;
@@ -36,6 +49,7 @@ export function findLog({ plan, run, tasks }: Snapshot, asked: { job: string; ta
   const task = tasks.get(firstTask + index);
   const latest = latestLog(run, task);
   const { log = latest } = asked;
-  const path = log && logPath(job.cluster, ...log.split("-").map(Number));
-  return { job, path, facts: { log, latest, attempt: task.attempt, ended: hasEnded(task) } };
+  const suffix = `${asked.member ? memberSuffix(job, asked.member) : ""}.${asked.stream === "stdout" ? "out" : "err"}`;
+  const file = log && logPath(job.cluster, ...log.split("-").map(Number)) + suffix;
+  return { job, file, facts: { log, latest, attempt: task.attempt, ended: hasEnded(task) } };
 }

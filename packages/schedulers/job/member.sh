@@ -2,11 +2,11 @@
 # member.sh MEETING RANK [HOST]: one member of a job with roles. Without a host it was started by srun, and RANK is
 # that of srun's first task. It stops its command when its stdin ends.
 
-muster_meeting=$1 muster_host=${3:-$(uname -n)} muster_claims=() muster_ports=''
+muster_meeting=$1 muster_host=${3:-$(uname -n)} muster_claims=() muster_ports='' muster_secrets=''
 export RANK=$2
 [[ ${3-} ]] || RANK=$(($2 + SLURM_PROCID))
 # shellcheck source=/dev/null
-source "$muster_meeting/$RANK.sh"
+source "$muster_meeting/$RANK.sh" && source "${0%/*}/setup.sh" && { [[ -z $muster_secrets ]] || source "${0%/*}/secrets.sh"; }
 trap 'rmdir "${muster_claims[@]}" 2>/dev/null' EXIT
 
 # Claims a port below the range of outgoing connections. The claim keeps other jobs off until the port is bound.
@@ -56,19 +56,31 @@ meet() {
   for ((rank = 0; rank < WORLD_SIZE; rank++)); do source "$muster_meeting/$rank.joined"; done
 }
 
+# keep_stream out|err: passes a stream on to the job's log, and keeps it as this member's own too.
+keep_stream() {
+  local log=$MUSTER_TASK_FILES.$MUSTER_ROLE.$MUSTER_ROLE_INDEX.$1
+  trap '' TERM INT HUP USR1 USR2
+  [[ $muster_secrets ]] || exec tee "$log"
+  muster_filter "$(muster_mask_program </dev/null)" | tee "$log"
+}
+
 # The command gets a process group, with a guard in it that ends the group even if this shell is killed.
 run() {
-  exec 7<&0
+  exec 5> >(keep_stream out)
+  local keepers=$!
+  exec 6> >(keep_stream err >&2) 7<&0
   set -m
   (
     (trap '' TERM && read -r _ <&7; kill -TERM 0; sleep 10; kill -KILL 0) &>/dev/null &
     exec "$@" 7<&-
-  ) </dev/null &
+  ) </dev/null >&5 2>&6 5>&- 6>&- &
   local group=$! status
   set +m
   trap 'kill -TERM -- "-$group"' TERM INT HUP
   while wait "$group"; status=$?; kill -0 "$group"; do :; done 2>/dev/null
   kill -KILL -- "-$group" 2>/dev/null
+  exec 5>&- 6>&-
+  muster_drain "$keepers"
   echo "$status" >"$muster_meeting/$RANK.exit"
 }
 

@@ -12,6 +12,8 @@ muster_role() {
   for ((muster_index = 0; muster_index < $2; muster_index++)); do
     {
       printf 'export MUSTER_ROLE=%q MUSTER_ROLE_INDEX=%q MUSTER_CPUS=%q\n' "$1" "$muster_index" "$5"
+      # shellcheck disable=SC2154 # a job with secrets sets them
+      [[ -z ${muster_secrets-} ]] || declare -p muster_secrets muster_masked
       printf 'muster_ports=%q\nset --' "$6"
       printf ' %q' "${@:7}"
     } >"$muster_meeting/${#muster_role_of[@]}.sh"

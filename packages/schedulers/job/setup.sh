@@ -62,3 +62,13 @@ muster_script() {
   fi
   muster_command+=("$path")
 }
+
+# Waits for the first of two output filters, which ends last since the second holds its pipe. A process that the job
+# left behind may hold both for ever.
+muster_drain() {
+  local muster_turn
+  for ((muster_turn = 0; muster_turn < 250; muster_turn++)); do
+    kill -0 "$1" 2>/dev/null || break
+    sleep 0.02
+  done
+}

@@ -9,7 +9,9 @@ open_folder() {
   workdir=$PWD ledger=$PWD/.muster/${ledger##*/}
   if [[ ! -e $ledger/opened ]]; then
     mkdir -p .muster/bin "$ledger"/{batches,cancelled,inbox,journals,reports} && echo "$1" >.muster/owner || return
-    (cd .muster/bin && write) && clock && echo "$now" >"$ledger/opened" || return
+    # Another cluster on this file system may be running these very scripts.
+    (draft=$(mktemp -d "$ledger/bin.XXXXXX") && cd "$draft" && write && mv -f -- * "$workdir/.muster/bin" && rmdir "$draft") || return
+    clock && echo "$now" >"$ledger/opened" || return
   fi
   while read -r name value _; do [[ $name != MemTotal: ]] || memory=$((value / 1024)); done </proc/meminfo
   if type -P nvidia-smi >/dev/null; then

@@ -2,8 +2,10 @@
 # Keeps a run's secrets on a cluster, for its owner alone, until the cluster closes.
 
 # Reads lines of `FILE BASE64`. The object that they come from is deleted on receipt, so a repeat may get none.
+# keep_secrets FOLDER FILE...
 keep_secrets() {
-  local file value folder=$workdir/.muster/secrets draft=.$BASHPID
+  local file value folder=$workdir/$1 draft=.$BASHPID
+  shift
   umask 077
   mkdir -p "$folder" && chmod 700 "$folder" || return
   while read -r file value; do

@@ -11,8 +11,8 @@ import { unless } from "../errors.ts";
 import { deleteObject, getObject, scratchPrefix, signedDelete, signedGet, signedPut } from "../objects.ts";
 import type { Stage } from "../stage.ts";
 
-/** A piece lies in the instance's /tmp and then in the bucket, until it has been read. */
-const pieceBytes = 64 * 1024 ** 2;
+/** A piece lies in the instance's /tmp and then in the bucket, until it has been read. `| head` reads one, and leaves it. */
+const pieceBytes = (offset: number) => (offset === 0 ? 4 : 64) * 1024 ** 2;
 const timeoutSeconds = 900;
 
 const Notes = z.object({
@@ -32,7 +32,7 @@ export async function askForPiece(
   const state = at(run.clusters, cluster);
   const copy = randomUUID();
   const url = await signedPut(stage, keyOf(copy), deliverySeconds + timeoutSeconds);
-  const script = pieceScript(at(state, "workdir"), file, tail ? -tail : offset, tail ?? pieceBytes, url);
+  const script = pieceScript(at(state, "workdir"), file, tail ? -tail : offset, tail ?? pieceBytes(offset), url);
   return sendErrand(stage, run, { site: at(state, "site"), script, environment, timeoutSeconds }, { copy, facts });
 }
 
