@@ -43,7 +43,25 @@ export function widthOf(text: string): number {
   return stripVTControlCharacters(text).length;
 }
 
-/** Lines up columns. Cells may be coloured. */
-export function table(rows: string[][]): string {
-  return textTable(rows, { stringLength: widthOf });
+/** A pipe has no edge. */
+export const windowWidth = () => process.stdout.columns || Infinity;
+
+/** Breaks a line between words. One that is longer than `columns` stays whole. */
+export function wrapped(line: string, columns: number, indent = ""): string[] {
+  const lines: string[] = [];
+  for (const word of line.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && widthOf(longer) <= columns) lines[lines.length - 1] = longer;
+    else lines.push(indent + word);
+  }
+  return lines;
+}
+
+/** Lines up columns. Cells may be coloured. The `spare` ones go, in their order, until the rest fit the window. */
+export function table(rows: string[][], spare: number[] = []): string {
+  const without = (gone: number[]) => rows.map((row) => row.filter((_, column) => !gone.includes(column)));
+  for (let count = 0; ; count++) {
+    const text = textTable(without(spare.slice(0, count)), { stringLength: widthOf });
+    if (count === spare.length || text.split("\n").every((line) => widthOf(line) <= windowWidth())) return text;
+  }
 }

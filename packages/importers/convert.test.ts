@@ -9,6 +9,7 @@ test.each([
   ["cloudify", `# A licence\r\n---\r\n${simple.replace(/^/gm, "  ").replaceAll("\n", "\r\n")}`],
   ["heat", heatTemplate],
   ["openpai", '// A job\n{"jobName":"a","taskRoles":[]}'],
+  ["openpai", '```json\n{"jobName":"a","taskRoles":[]}\n```'],
   ["nni", "experimentName: a\ntrial:\n  command: b\n"],
 ])("a file is recognised as %s", (format, text) => {
   expect(formatOf(text)).toBe(format);

@@ -10,7 +10,7 @@ export type Format = keyof typeof marks;
 
 /** Looks at the text without parsing it, since every `muster run` asks. */
 export function formatOf(text: string): Format | undefined {
-  const body = text.replace(/^[ \t]*(#|\/\/|---|%YAML).*/gm, "");
+  const body = text.replace(/^[ \t]*(#|\/\/|---|%YAML|```).*/gm, "");
   const isJson = body.trimStart().startsWith("{");
   const indent = /^( *)\S/m.exec(body)?.[1] ?? "";
   const has = (keys: string) =>

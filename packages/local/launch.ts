@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { controlPath, type Greeting, type Running } from "./control.ts";
 import { asStackError, buildOf, home, logPath, makeHome, StackError, socketPath } from "./home.ts";
 
-export { home, StackError };
+export { StackError };
 
 export type StackStatus = Running | { running: false; home: string };
 

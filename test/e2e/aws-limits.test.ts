@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
+import { logger } from "#functions/handler";
 import { application } from "#local/application";
 import { runInBash } from "#local/runner";
 import { ServiceError } from "#local/wire";
 import { until } from "#test/support/muster";
 import { servedStack } from "#test/support/served";
+
+logger.setLogLevel("SILENT");
 
 const burst = { provision: { count: 1, instance_type: "c7i.large" } };
 

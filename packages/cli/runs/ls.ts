@@ -6,6 +6,9 @@ import type { JsonOption } from "../options.ts";
 import { colours, note, print, printJson, table } from "../output.ts";
 import { clock, elapsed, oneLine, runState } from "./phrases.ts";
 
+const titles = ["RUN", "NAME", "STATE", "TASKS", "STARTED", "TIME"];
+const spare = ["STARTED", "TIME", "TASKS"].map((title) => titles.indexOf(title));
+
 function row(run: RunSummary): string[] {
   const tasks = `${run.tasks.succeeded ?? 0}/${total(run.tasks)}`;
   const time = elapsed(run.createdAt, run.endedAt);
@@ -16,5 +19,5 @@ export async function ls({ limit, json }: JsonOption & { limit: number }): Promi
   const { runs } = await call(getRuns, { limit });
   if (json) printJson(runs);
   else if (runs.length === 0) note("There are no runs yet. Start one with: muster run FILE");
-  else print(table([["RUN", "NAME", "STATE", "TASKS", "STARTED", "TIME"].map(colours.dim), ...runs.map(row)]));
+  else print(table([titles.map(colours.dim), ...runs.map(row)], spare));
 }

@@ -1,7 +1,7 @@
 import type { ClusterView, JobView, RunView } from "#core/api/views";
 import { type Counts, counted, total } from "#core/counts";
 import { at } from "#core/plan";
-import { type Colours, table, widthOf } from "../output.ts";
+import { type Colours, table, widthOf, wrapped } from "../output.ts";
 import { clock, elapsed, oneLine, painted, runState, tally, why } from "./phrases.ts";
 
 /** When there is no room for every job, those that are shown come from the front of this list. */
@@ -26,8 +26,8 @@ export function taskFraction({ tasks }: JobView): string {
 /** What a job's tasks are doing, where that is more than its state says, and why. */
 export function jobDetail(job: JobView): string {
   const { succeeded, pending, ...others } = job.tasks;
-  const isMixed = Object.values(job.tasks).filter(Boolean).length > 1;
-  return [isMixed && tally(others), why(job)].filter(Boolean).join("; ");
+  const isMixed = job.state !== "queued" && Object.values(job.tasks).filter(Boolean).length > 1;
+  return [isMixed && tally(others), why(job)].filter(Boolean).join("; ").replace("; (", " (");
 }
 
 function mostInteresting(jobs: JobView[], count: number): Set<JobView> {
@@ -51,7 +51,7 @@ export function jobLines(run: RunView, colours: Colours, room: number, columns =
   const lines = shown.flatMap(([, job], index) => {
     const [head, detail] = [at(heads, index), jobDetail(job)];
     if (!detail) return head;
-    if (width + 2 + detail.length > columns) return [head, `    ${detail}`];
+    if (width + 2 + detail.length > columns) return [head, ...wrapped(detail, columns, "    ")];
     return `${head}${" ".repeat(width - widthOf(head))}  ${detail}`;
   });
   const hidden = all.filter((job) => !chosen.has(job));

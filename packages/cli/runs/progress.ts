@@ -33,10 +33,15 @@ async function picture(): Promise<Progress> {
   };
 }
 
-/** A sweep is news once for each tenth of its tasks. */
+/** A sweep is news once for each tenth of its tasks, and with each failure; its tasks' waits come and go too often. */
 function news({ state, tasks, attempts, message }: JobView): string {
   const tenths = Math.floor((10 * (tasks.succeeded ?? 0)) / total(tasks));
+  if (state === "running") return [state, tenths, attempts, Math.min(tasks.failed ?? 0, mostLines)].join();
   return state === "pending" ? "" : [state, tenths, attempts, message].join();
+}
+
+function entry(name: string, job: JobView): string {
+  return [oneLine(`${name} ${job.state} ${taskFraction(job)}`), jobDetail(job)].filter(Boolean).join(": ");
 }
 
 function changes(before: RunView | undefined, run: RunView): string[] {
@@ -47,7 +52,7 @@ function changes(before: RunView | undefined, run: RunView): string[] {
   const jobs =
     changed.length > mostLines
       ? [`jobs: ${tally(countStates(Object.values(run.jobs)))}`]
-      : changed.map(([name, job]) => oneLine(`${name} ${job.state} ${taskFraction(job)} ${jobDetail(job)}`));
+      : changed.map(([name, job]) => entry(name, job));
   const known = before ? clusterLines(before, noteColours) : [];
   const clusters = clusterLines(run, noteColours).filter((line) => !known.includes(line));
   const announce = !before || (run.stopping && !before.stopping && run.state === "running");

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import picocolors from "picocolors";
 import { expect, test, vi } from "vitest";
-import { printable } from "../output.ts";
+import { printable, table } from "../output.ts";
 import { jobLines } from "./overview.ts";
 import { openProgress } from "./progress.ts";
 import { report } from "./report.ts";
@@ -82,11 +82,29 @@ test("printable text holds no control character but line ends and tabs", () => {
   expect(printable("\x1b[31mé\x1b[0m\r\n\tb")).toBe("é\n\tb");
 });
 
-test("in a narrow window a job's detail moves to a line of its own", () => {
-  const jobs = { mesh: job("running"), solve: job("pending", { message: "Waiting for mesh." }) };
+test("in a narrow window a job's detail moves to lines of its own", () => {
+  const jobs = { mesh: job("running"), solve: job("pending", { message: "Waiting for mesh, boundaries and 2 more." }) };
   expect(jobLines(run({ jobs }), plain, 9, 30)).toEqual([
     "  mesh   running",
     "  solve  pending",
-    "    Waiting for mesh.",
+    "    Waiting for mesh,",
+    "    boundaries and 2 more.",
   ]);
+});
+
+test("a table gives up only as many spare columns as the window asks", () => {
+  const at = (columns) => {
+    vi.stubGlobal("process", { stdout: { columns } });
+    const text = table([["one", "two", "six"]], [1, 2]);
+    vi.unstubAllGlobals();
+    return text;
+  };
+  expect([undefined, 13, 12, 2].map(at)).toEqual(["one  two  six", "one  two  six", "one  six", "one"]);
+});
+
+test("no text from a cluster reaches the terminal with its control characters", () => {
+  const evil = "a\x1b]0;title\x07\x1b[2J\x9b1m\b";
+  const jobs = { a: job("failed", { message: evil, logTail: evil, published: [evil] }) };
+  const clusters = { campus: { workdir: evil, message: evil }, burst: { provisioned: true, nodes: [], address: evil } };
+  expect(report(run({ state: "failed", message: evil, jobs, clusters }), plain)).not.toMatch(/[^\P{Cc}\n]/u);
 });

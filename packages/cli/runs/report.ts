@@ -1,7 +1,7 @@
 import type { JobView, RunView } from "#core/api/views";
 import { total } from "#core/counts";
 import { deployedApi } from "../connection.ts";
-import { type Colours, printable } from "../output.ts";
+import { type Colours, printable, windowWidth, wrapped } from "../output.ts";
 import { clusterLines, headline, jobLines } from "./overview.ts";
 import { oneLine, why } from "./phrases.ts";
 
@@ -19,7 +19,7 @@ function failureLines(run: RunView, name: string, job: JobView, colours: Colours
   const log = printable(job.logTail ?? "").trimEnd();
   const logs = command(`logs ${run.id} ${name}${task === undefined ? "" : ` --task ${task}`}`);
   return [
-    `${colours.red(`${subject} failed:`)} ${why(job)}`,
+    ...wrapped(`${colours.red(`${subject} failed:`)} ${why(job)}`, windowWidth()),
     ...(log ? log.split("\n").map((line) => `  ${colours.dim("|")} ${line}`) : []),
     ...(log ? [`  Whole log: ${logs} [--stderr]`] : []),
   ];
@@ -48,8 +48,11 @@ export function report(run: RunView, colours: Colours, all = false): string {
   const results = new Set(jobs.flatMap(([, job]) => job.published ?? []));
   const stopped = run.state === "failed" || run.state === "cancelled";
   const paragraphs = [
-    [headline(run, colours), ...jobLines(run, colours, limits.jobs, process.stdout.columns || Infinity)],
-    [...(run.message ? [printable(run.message)] : []), ...clusterLines(run, colours)],
+    [headline(run, colours), ...jobLines(run, colours, limits.jobs, windowWidth())],
+    [
+      ...(run.message ? [printable(run.message)] : []),
+      ...clusterLines(run, colours).flatMap((line) => wrapped(line, windowWidth())),
+    ],
     ...failed.map(([name, job]) => failureLines(run, name, job, colours)),
     [
       ...listed("Result", [...results], limits.results),

@@ -32,7 +32,7 @@ function named(jobs: Job[]): string {
   return jobs.length > names.length ? `${names.join(", ")} and ${jobs.length - names.length} more` : names.join(", ");
 }
 
-function whyPending({ plan, run }: Snapshot, job: Job, unfinished: Job[]): string {
+function whyWaiting({ plan, run }: Snapshot, job: Job, unfinished: Job[]): string | undefined {
   const { phase, pressure, batches } = at(run.clusters, job.cluster);
   const { scheduler, provision, maxQueued } = at(plan.clusters, job.cluster);
   const allocation = Object.values(batches).find((batch) => batch.kind === "allocation" && batch.waits);
@@ -41,8 +41,10 @@ function whyPending({ plan, run }: Snapshot, job: Job, unfinished: Job[]): strin
   if (hasChore(run, job.cluster, "bring")) return "Waiting for outputs from another cluster.";
   if (pressure) return `The scheduler takes no more for now: ${pressure.message}`;
   if (allocation?.kind === "allocation") return `Waiting for an allocation: ${allocation.waits}`;
+  if (job.maxParallel && job.maxParallel < job.taskCount)
+    return `At most ${job.maxParallel} run at once (max_parallel).`;
   if (maxQueued && scheduler !== "shell") return `Waiting for room in the queue (max_queued is ${maxQueued}).`;
-  return "Waiting for room on a node.";
+  return undefined;
 }
 
 /** Why a task waits or why it did not succeed, as a sentence. */
@@ -52,22 +54,14 @@ export function explain(snapshot: Snapshot, job: Job, task: Task): string | unde
     upstreamOf(job)
       .map((index) => at(plan.jobs, index))
       .filter(({ firstTask, taskCount }) => tasks.where(test, firstTask, taskCount).length > 0);
+  const unfinished = () => upstream((need) => !hasEnded(need));
 
-  if (task.state === "pending")
-    return whyPending(
-      snapshot,
-      job,
-      upstream((need) => !hasEnded(need)),
-    );
+  if (task.state === "pending") return whyWaiting(snapshot, job, unfinished()) ?? "Waiting for room on a node.";
   if (task.state === "queued") {
     const batch = at(run.clusters, job.cluster).batches[task.batch ?? 0];
     if (batch?.trouble) return `Sending it failed, and will be tried again: ${batch.trouble}`;
     if (batch?.kind === "array") return batch.waits;
-    return whyPending(
-      snapshot,
-      job,
-      upstream((need) => !hasEnded(need)),
-    );
+    return whyWaiting(snapshot, job, unfinished());
   }
   if (task.state === "skipped") {
     if (job.when === "failure") return "Nothing that it needs has failed.";

@@ -13,7 +13,7 @@ export function* oddities(rows: Row[]): Generator<{ line: number; message: strin
 
   const [first, ...others] = rows;
   const namesUnit = (cell: string, column: number) =>
-    /\p{L}|%/u.test(cell) && !isNumber(cell) && others.every(({ cells }) => isNumber(cells[column]));
+    /\p{L}|%|^-$/u.test(cell) && !isNumber(cell) && others.every(({ cells }) => isNumber(cells[column]));
   const suspects = [
     { what: "units", row: others.length > 1 && first?.cells.some(namesUnit) ? first : undefined },
     {

@@ -110,6 +110,7 @@ describe("a table", () => {
 
   test.each([
     ["units", "id,dose\nname,mg\na,1\nb,2\n", "s.csv:2  this row becomes a task"],
+    ["units that are a dash", "id,dose\n,-\na,1\nb,2\n", "s.csv:2  this row becomes a task"],
     ["a total", "id,dose\na,1\nb,2\nTotal,3\n", "s.csv:4  this row becomes a task"],
     ["a comment", "id\na\n# b\nc\n", "s.csv:3  this row becomes a task"],
   ])("with a row of %s warns that it is a task", (_, text, message) => {
