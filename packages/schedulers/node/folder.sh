@@ -8,6 +8,8 @@ open_folder() {
   mkdir -p -- "$workdir" && cd -- "$workdir" || return
   workdir=$PWD ledger=$PWD/.muster/${ledger##*/}
   if [[ ! -e $ledger/opened ]]; then
+    # Scripts and logs hold the run's inputs. What the jobs write beside them follows the user's umask.
+    mkdir -p .muster && chmod 700 .muster || return
     mkdir -p .muster/bin "$ledger"/{batches,cancelled,inbox,journals,reports} && echo "$1" >.muster/owner || return
     # Another cluster on this file system may be running these very scripts.
     (draft=$(mktemp -d "$ledger/bin.XXXXXX") && cd "$draft" && write && mv -f -- * "$workdir/.muster/bin" && rmdir "$draft") || return
