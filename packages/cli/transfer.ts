@@ -3,7 +3,8 @@ import { stat } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import pRetry from "p-retry";
-import { type Message, send } from "./connection.ts";
+import type { Piece } from "#core/api/outputs";
+import { type Message, send, unreachable } from "./connection.ts";
 import { UnreachableError } from "./failure.ts";
 
 /** The message is made anew for each try, since a stream can be read only once. */
@@ -17,9 +18,15 @@ function transfer(url: string, message: () => Message): Promise<Readable> {
   return pRetry(attempt, { retries: 3, minTimeout: 100 });
 }
 
-/** The bytes at a signed URL. */
-export function download(url: string, headers?: Message["headers"]): Promise<Readable> {
-  return transfer(url, () => ({ method: "GET", headers }));
+/** The bytes at a signed URL. A copy that was made for this reader is then deleted. */
+export async function* readPiece({ url, range, release }: Piece): AsyncGenerator<Buffer> {
+  const bytes = await transfer(url, () => ({ method: "GET", headers: range ? { range } : undefined }));
+  try {
+    yield* bytes;
+  } catch (cause) {
+    throw unreachable(new URL(url), cause);
+  }
+  if (release) (await send(new URL(release), { method: "DELETE" })).resume();
 }
 
 /** Sends a file to a signed URL. S3 wants the length first. */

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getLog, type LogPiece } from "#core/api/logs";
 import { redeem } from "#core/api/tickets";
 import { call } from "../client.ts";
-import { deployedApi, send, unreachable } from "../connection.ts";
+import { deployedApi } from "../connection.ts";
 import { note } from "../output.ts";
 import { lendEnvironment } from "../submitting.ts";
-import { download } from "../transfer.ts";
+import { readPiece } from "../transfer.ts";
 
 interface LogsOptions {
   task?: number;
@@ -20,13 +20,9 @@ const tailBytes = 500_000;
 
 async function printPiece({ url, range, release }: LogPiece): Promise<void> {
   if (!url) return;
-  const bytes = await download(url, range ? { range } : {});
-  try {
-    for await (const chunk of bytes) if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
-  } catch (cause) {
-    throw unreachable(new URL(url), cause);
+  for await (const chunk of readPiece({ url, range, release })) {
+    if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
   }
-  if (release) (await send(new URL(release), { method: "DELETE" })).resume();
 }
 
 /** Each look is a command on the cluster, so a quiet log is looked at less and less often. */

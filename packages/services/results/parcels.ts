@@ -53,7 +53,7 @@ export async function* readSaved(stage: Stage, file: SavedFile, start = 0, end =
 }
 
 /** The objects of a parcel that holds these slices. */
-export const objectsOf = (parcel: string, slices: Slice[]) =>
+export const objectsOf = (parcel: string, slices: { size: number }[]) =>
   savedRanges({ parcel, offset: 0, size: totalBytes(slices) });
 
 /** Lines for the instance that fill a parcel from a run's folder. */

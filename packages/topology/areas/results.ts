@@ -1,8 +1,18 @@
 import { getManifest } from "#core/api/manifest";
+import { getOutputs, postOutputs } from "#core/api/outputs";
 import type { Permission } from "../permissions.ts";
 import type { Area } from "../types.ts";
 
 const roomy = { timeoutSeconds: 300, memoryMiB: 2048 };
+const quick = { timeoutSeconds: 29, memoryMiB: 2048 };
+const fetching: Permission[] = [
+  "loadRun",
+  "dynamodb:Query",
+  "sendCommand",
+  "readCommand",
+  "savedFiles",
+  "s3:DeleteObject tmp/",
+];
 const progress: Permission[] = ["s3:GetObject tmp/", "s3:PutObject tmp/"];
 const toBuckets: Permission[] = [
   "bucketsOf",
@@ -50,7 +60,13 @@ export const results: Area = {
         "s3:AbortMultipartUpload allowed",
       ],
     },
-    "api/read-manifest": { timeoutSeconds: 29, memoryMiB: 2048, may: ["dynamodb:Query", "savedFiles"] },
+    "api/read-manifest": { ...quick, may: ["dynamodb:Query", "savedFiles"] },
+    "api/list-outputs": { ...quick, may: fetching },
+    "api/read-outputs": { ...quick, may: fetching },
   },
-  routes: [{ route: getManifest, function: "api/read-manifest" }],
+  routes: [
+    { route: getManifest, function: "api/read-manifest" },
+    { route: getOutputs, function: "api/list-outputs" },
+    { route: postOutputs, function: "api/read-outputs" },
+  ],
 };
