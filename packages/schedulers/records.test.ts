@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { PaperRun } from "#test/support/paper-run";
 import { decodeReply, findReplies } from "./parts.ts";
 import { readReport, readSections } from "./watch.ts";
 
@@ -26,6 +27,45 @@ test("a damaged line never affects another", () => {
     expect(recordsOf(good.toSpliced(at, 0, damaged))).toEqual(expect.arrayContaining(recordsOf(good)));
   });
   fc.assert(property, { seed: 4, numRuns: 500 });
+});
+
+test("no records, however senseless, wedge a run or make a success of a task that has no such record", () => {
+  const number = fc.oneof(fc.nat(3), fc.nat(99_999)).map(String);
+  const field = fc.oneof(number, fc.constantFrom("=", "unknown", "exit = =", "signal = =", "cancelled = =", "n1"));
+  const kind = fc.constantFrom("receipt", "taken", "start", "end", "returned", "free", "done", "queue", "constructor");
+  const line = fc
+    .tuple(kind, fc.nat(3), fc.array(field, { minLength: 1, maxLength: 4 }))
+    .map(([kind, batch, fields]) => [kind, batch, 1_800_000_000_000, ...fields].join(" "));
+  const nodes = () => ({ c: { cpus: 2, memoryMiB: 0, gpus: 0, state: "ready", host: "localhost", direct: true } });
+  const property = fc.property(
+    fc.constantFrom("shell", "slurm"),
+    fc.array(line, { size: "+1" }),
+    (scheduler, lines) => {
+      const run = new PaperRun(
+        { clusters: { c: { scheduler } }, jobs: { a: { run: "x", sweep: 4 } } },
+        { nodes: nodes() },
+      );
+      for (const one of lines) {
+        run.report(readReport({ scheduler }, 1, [one]).records);
+        // As it would be stored.
+        Object.assign(run.cluster, JSON.parse(JSON.stringify(run.cluster)));
+      }
+      run.decide();
+      expect(run.snapshot.tasks.tally().succeeded).toBeUndefined();
+    },
+  );
+  fc.assert(property, { seed: 4, numRuns: 100 });
+});
+
+test("any output of a command can be read", () => {
+  const word = fc.oneof(fc.constantFrom("ledger r c 1", "queue", "muster-reply a", "\n", "1", "=", "."), fc.string());
+  const property = fc.property(fc.array(word, { size: "+1" }), (words) => {
+    const output = words.join(" ").replaceAll(" \n ", "\n");
+    for (const { body } of findReplies(output)) expect(decodeReply(body).stdout).toBeTypeOf("string");
+    for (const { lines } of readSections(output))
+      expect(readReport({ scheduler: "slurm" }, 1, lines).records).toEqual([]);
+  });
+  fc.assert(property, { seed: 4, numRuns: 300 });
 });
 
 test("no part of a failure's record reads as a success", () => {

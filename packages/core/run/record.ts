@@ -122,7 +122,7 @@ function apply(
       }
       return;
     case "free":
-      if (batch.kind === "hand") batch.lanes[record.lane] = [];
+      if (batch.kind === "hand" && batch.lanes[record.lane]) batch.lanes[record.lane] = [];
       return;
     case "done": {
       const restarted = { reason: "node-failure", message: "Its node restarted." } as const;
