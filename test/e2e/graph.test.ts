@@ -154,6 +154,12 @@ jobs:
     expect(jobs.a).toMatchObject({ reason: "exit", exitCode: 137, tasks: { failed: 1, succeeded: 2 } });
   });
 
+  test("a job starts in a fresh shell, with nothing of the worker's in it", async () => {
+    const probe = "echo $((BASHPID - $$)) $- ${ledger-none} $(declare -F) $(trap) > shell";
+    const { read } = await run(JSON.stringify({ jobs: { a: { run: `ls /proc/$$/fd > open; ${probe}` } } }));
+    expect([read("shell"), read("open")]).toEqual(["0 ehB none\n", "0\n1\n2\n255\n"]);
+  });
+
   test("bootstrap comes before the first job, and revert after the last, whatever the outcome", async () => {
     const { read } = await run(`
 jobs:

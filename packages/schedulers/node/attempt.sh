@@ -39,7 +39,9 @@ become_task() {
   cd -- "$dir" || exit
   export MUSTER_WORKDIR=$workdir MUSTER_ATTEMPT=$attempt MUSTER_TASK_FILES=$log
   [[ -z $limit ]] || export MUSTER_DEADLINE=$((started / 1000 + limit))
-  set -- "$@" bash "$batch/$script.sh"
+  # Given a script with no #! line, bash starts afresh in place, which costs less than loading bash again.
+  (($# == 0)) && [[ -x $batch/$script.sh ]] || set -- "$@" bash
+  set -- "$@" "$batch/$script.sh"
   export "${variables[@]}"
   exec "$@"
 }
@@ -50,7 +52,7 @@ begin_attempt() {
   [[ -z $leftovers || ${#outputs[@]} == 0 ]] || before=$(list_outputs)
   clock
   started=$now
-  become_task "$@" </dev/null >"$log.out" 2>>"$log.err" 7>&- 8>&- &
+  become_task "$@" </dev/null >"$log.out" 2>>"$log.err" 5<&- 6<&- 7>&- 8>&- &
   child=$!
 }
 

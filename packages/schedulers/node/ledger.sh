@@ -91,7 +91,12 @@ signal_marked() {
 # In a session of its own, with no stream of ours, a worker outlives the command that started it.
 start_worker() {
   local folder=$ledger/batches/$1
-  MUSTER_BATCH=$folder setsid bash "$ledger/../bin/worker.sh" "$ledger" "$1" </dev/null &>>"$folder/worker.log" &
+  (
+    # Every task would inherit ignored signals and open files, such as those of the local stack's table.
+    trap - INT QUIT
+    for file in /dev/fd/*; do file=${file##*/} && ((file > 2)) && exec {file}>&-; done
+    MUSTER_BATCH=$folder exec setsid bash "$ledger/../bin/worker.sh" "$ledger" "$1"
+  ) </dev/null &>>"$folder/worker.log" &
 }
 
 # Ends the hands whose worker has died on this host, and what they left running.

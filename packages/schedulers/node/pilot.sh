@@ -15,7 +15,7 @@ workers=() busy_at=$SECONDS checked_at=$SECONDS
 until [[ $interrupted || ! -d $mailbox ]] || is_cancelled "${number:-$node}"; do
   for hand in "$mailbox"/*; do
     [[ -e $hand ]] || continue
-    start_worker "${hand##*/}" {nothing}<&-
+    start_worker "${hand##*/}"
     workers+=($!) busy_at=$SECONDS
     rm -f "$hand"
   done

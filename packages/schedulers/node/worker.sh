@@ -11,12 +11,15 @@ source "$ledger/../bin/ledger.sh" && source "$ledger/../bin/attempt.sh" && cd "$
 # Sets budget, lanes (each one's variables) and chains (where each starts, and then the final one).
 # shellcheck source=/dev/null
 source ./hand
-mapfile -t rows <tasks
-last=$((${#chains[@]} - 1))
+# What a lane holds in memory it pays for at every fork, so the lanes read the chains' ends and the rows as they go.
+last=${chains[${#chains[@]} - 1]} total=$(wc -l <tasks)
+printf '%s\n' "${chains[@]:1}" >ends && exec 5<ends 6<tasks || exit
+unset chains
+chmod +x ./*.sh
 SECONDS=0 interrupted=
 trap 'interrupted=1' TERM
 
-# The lanes share one line, which they pass through a pipe under a lock: the next chain, how many lanes are busy,
+# The lanes share one line, which they pass through a pipe under a lock: the next row, how many lanes are busy,
 # and whether every chain so far has succeeded.
 exec 7<> <(:) 8<> <(:)
 lock() {
@@ -32,7 +35,7 @@ must_stop() { [[ $interrupted || ! -d $batch ]] || is_cancelled "$number"; }
 
 run_task() {
   local cause='' code child now ending
-  eval "${rows[position]}"
+  eval "$1"
   note start "$number" "$task" "$attempt" "$HOSTNAME" || return
   begin_attempt ${limit:+timeout --kill-after=10 "$limit"}
   await_attempt
@@ -47,11 +50,11 @@ run_task() {
   return "$code"
 }
 
-# run_chain FROM TO
+# run_chain FROM TO, with its rows in `rows`
 run_chain() {
   for ((position = $1; position < $2; position++)); do
     must_stop || ((position > $1 && SECONDS >= budget)) && break
-    run_task || { ((++position)) && break; }
+    run_task "${rows[position - $1]}" || { ((++position)) && break; }
     ((position + 1 < $2)) || return 0
   done
   ((position == $2)) || note returned "$number" "$position" "$2"
@@ -59,15 +62,17 @@ run_chain() {
 }
 
 run_lane() {
-  local ok=1 chain
+  local ok=1 from rows
   eval "export ${lanes[$1]}"
   trap 'interrupted=1' TERM
   trap - INT QUIT
   set -m # a process group for each task
   while lock && whole=$((whole && ok)) && ((next < last)); do
-    chain=$((next++))
+    from=$next
+    read -r -u 5 next
+    mapfile -t -n $((next - from)) -u 6 rows
     unlock
-    run_chain "${chains[chain]}" "${chains[chain + 1]}" || ok=0
+    run_chain "$from" "$next" || ok=0
   done
   ((busy--))
   unlock
@@ -75,14 +80,15 @@ run_lane() {
     note free "$number" "$1"
     ring "$number.lane$1"
   elif ((whole && SECONDS < budget)); then
-    run_chain "${chains[last]}" "${#rows[@]}"
+    mapfile -t -u 6 rows
+    run_chain "$last" "$total"
   fi
 }
 
 give_back() {
   lock
   if ((next < last)); then
-    note returned "$number" "${chains[next]}" "${#rows[@]}"
+    note returned "$number" "$next" "$total"
     ring "$number.returned"
     next=$last whole=0
   fi
