@@ -21,7 +21,7 @@ const outageMillis = 120_000;
 function pauseMillis(run: RunView, followedMillis: number): number {
   const [least, most] = deployedApi() ? [500, 5000] : [25, 1000];
   const size = Object.keys(run.jobs).length / 5 + total(run.tasks) / 100;
-  return Math.min(most, Math.max(least, followedMillis / 40, size));
+  return Math.max(least, size, Math.min(most, followedMillis / 40));
 }
 
 async function poll(run: RunView, progress: Progress): Promise<RunView> {

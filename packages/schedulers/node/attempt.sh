@@ -40,7 +40,7 @@ become_task() {
   export MUSTER_WORKDIR=$workdir MUSTER_ATTEMPT=$attempt MUSTER_TASK_FILES=$log
   [[ -z $limit ]] || export MUSTER_DEADLINE=$((started / 1000 + limit))
   # Given a script with no #! line, bash starts afresh in place, which costs less than loading bash again.
-  (($# == 0)) && [[ -x $batch/$script.sh ]] || set -- "$@" bash
+  [[ $# == 0 && -x $batch/$script.sh ]] || set -- "$@" bash
   set -- "$@" "$batch/$script.sh"
   export "${variables[@]}"
   exec "$@"
