@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 export const runPollMillis = 2000;
-const checkMillis = 100;
+const [checkMillis, retryMillis] = [100, 15_000];
 
 const sleep = (millis = 0) => new Promise((wake) => setTimeout(wake, millis));
 
@@ -15,6 +15,8 @@ interface Refresh {
   revision?: unknown;
   /** Load again, this long after each load. */
   pollMillis?: number;
+  /** The least time between two loads. */
+  restMillis?: number;
   /** Before the first load, which does not happen if the subject changes meanwhile. */
   delayMillis?: number;
 }
@@ -41,9 +43,10 @@ export function useLoaded<Value>(subject: string, load: (last?: Value) => Promis
         );
         last = next;
         if (open) setLoaded({ ...last, subject });
+        if (refresh.restMillis) await sleep(refresh.restMillis);
         const loadedAt = Date.now();
-        const due = () =>
-          wanted.current.revision !== revision || Date.now() - loadedAt >= (wanted.current.pollMillis ?? Infinity);
+        const pause = () => wanted.current.pollMillis ?? (next.error ? retryMillis : Infinity);
+        const due = () => wanted.current.revision !== revision || Date.now() - loadedAt >= pause();
         while (open && (document.hidden || !due())) await sleep(checkMillis);
       }
     };

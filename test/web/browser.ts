@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { type Browser, type BrowserContextOptions, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { type Scratch, until } from "#test/support/muster";
+import { type RunOptions, type Scratch, until } from "#test/support/muster";
 
 let browser: Browser;
 
@@ -49,8 +49,8 @@ export async function reportOf(folder: Scratch, id: string): Promise<string> {
   return pathToFileURL((await folder.json(["report", id])).file).href;
 }
 
-export async function serve(folder: Scratch, ...args: string[]) {
-  const { child, stdout } = folder.start(["ui", ...args]);
+export async function serve(folder: Scratch, args: string[] = [], options?: RunOptions) {
+  const { child, stdout } = folder.start(["ui", ...args], options);
   onTestFinished(() => void child.kill());
   await until(() => stdout().endsWith("\n"));
   return { child, url: stdout().trim() };

@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
-import { afterAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Scratch } from "#test/support/muster";
 import { open, serve, textOf } from "./browser.ts";
 
@@ -46,7 +48,7 @@ test("a new run appears in the list, and its page follows it to its end", async 
 
 test("a run is cancelled only after a confirmation, and resumed after a preview", async () => {
   const { id, finish } = await startHeld("stopped");
-  const { page, region, press } = await open((await serve(folder, id)).url);
+  const { page, region, press } = await open((await serve(folder, [id])).url);
   await textOf(region("Job solve")).toMatch(/^solve\s+running/);
   await press("Cancel…");
   await page.keyboard.press("Enter");
@@ -63,10 +65,35 @@ test("a run is cancelled only after a confirmation, and resumed after a preview"
   await textOf(page.locator(".title")).toMatch(/^stopped\s+succeeded.*resumed/s);
 });
 
+test("behind --api, the page's requests are signed and carry nothing of this shell", async () => {
+  const { id, finish } = await startHeld("deployed");
+  const { socketPath } = await folder.json(["stack", "status"]);
+  expect(socketPath).toContain(folder.root);
+  const seen = [];
+  const gateway = createServer((incoming, response) => {
+    const { method, url: path, headers } = incoming;
+    seen.push({ path, signed: headers.authorization?.startsWith("AWS4-HMAC-SHA256 Credential=AKIDTEST") });
+    const onward = request({ socketPath, method, path, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    );
+    incoming.pipe(onward.on("error", () => response.destroy()));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void gateway.close());
+  await once(gateway, "listening");
+
+  const env = { AWS_ACCESS_KEY_ID: "AKIDTEST", AWS_SECRET_ACCESS_KEY: "secret", AWS_REGION: "eu-west-1" };
+  const { url } = await serve(folder, [id, "--api", `http://127.0.0.1:${gateway.address().port}`], { env });
+  const { region } = await open(url);
+  await textOf(region("Job solve").locator("pre")).toContain("attempt");
+  finish();
+  await textOf(region("Files")).toContain("lift.csv");
+  expect(seen.filter(({ path, signed }) => !signed || path.includes("environment"))).toEqual([]);
+});
+
 test("when muster ui ends, the page says so and keeps what it showed", async () => {
   const { id, finish } = await startHeld("left");
   finish();
-  const { url, child } = await serve(folder, id);
+  const { url, child } = await serve(folder, [id]);
   const { page, region } = await open(url);
   await region("Graph").waitFor();
   child.kill();

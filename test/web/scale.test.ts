@@ -11,7 +11,7 @@ test("any of 10,000 tasks can be found on a live page of under 1,000 elements", 
   const solve = { needs: ["gate"], sweep: { x: upTo(100), y: upTo(100) }, run: "true" };
   const folder = scratch({ "sweep.json": JSON.stringify({ jobs: { gate, solve } }) });
   const { id } = await folder.json(["run", "sweep.json"]);
-  const { page, region } = await open((await serve(folder, id)).url);
+  const { page, region } = await open((await serve(folder, [id])).url);
 
   await region("Graph").getByRole("link", { name: "solve" }).click();
   await region("Job solve").getByRole("slider").press("End");

@@ -23,8 +23,9 @@ interface Props {
 
 export function JobPanel({ source, run, name, index, now }: Props) {
   const job = at(run.jobs, name);
-  const revision = JSON.stringify(job);
-  const { value: tasks, error } = useLoaded(`${run.id} ${name}`, () => source.tasks(run.id, name), { revision });
+  // Every task is read each time, so a sweep of 10,000 is refreshed every 5 s at most.
+  const refresh = { revision: JSON.stringify(job), restMillis: total(job.tasks) / 2 };
+  const { value: tasks, error } = useLoaded(`${run.id} ${name}`, () => source.tasks(run.id, name), refresh);
   const task = tasks?.[index ?? job.failedTask ?? 0] ?? tasks?.[0];
   const isSweep = total(job.tasks) > 1;
 

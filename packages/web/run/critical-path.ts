@@ -1,6 +1,6 @@
 import type { JobView, RunView } from "#core/api/views";
 import { at } from "#core/plan";
-import { phases, type Span } from "../phases.ts";
+import { length, phases, type Span } from "../phases.ts";
 
 export interface CriticalPath {
   /** From first to last. */
@@ -21,7 +21,7 @@ export function criticalPath(jobs: RunView["jobs"], { from: start, to: now }: Sp
         const end = (running ?? waiting)?.to;
         return end === undefined || end < start ? [] : [{ name, running, end }];
       })
-      .sort((one, other) => one.end - other.end)
+      .sort((one, other) => one.end - other.end || length(one.running) - length(other.running))
       .at(-1);
 
   const path = [];

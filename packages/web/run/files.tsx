@@ -1,7 +1,7 @@
 import prettyBytes from "pretty-bytes";
 import type { ManifestEntry } from "#core/api/manifest";
 import type { RunView } from "#core/api/views";
-import { counted, number } from "#core/counts";
+import { number } from "#core/counts";
 import { Listing } from "../listing.tsx";
 import { useLoaded } from "../loaded.ts";
 import { link } from "../place.ts";
@@ -14,21 +14,20 @@ export function Files({ source, run }: { source: Source; run: RunView }) {
   const { value, error } = useLoaded(run.id, () => source.files(run.id), { revision });
   const { files = [], total = 0 } = value ?? {};
   if (total === 0 && !error) return null;
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
   return (
     <section aria-label="Files">
       <header>
         <h2>Files</h2>
         <span class="quiet">
           {files.length < total && `the first ${number(files.length)} of `}
-          {counted(total, "file")} · {prettyBytes(bytes)} · <code>muster fetch {run.id}</code>
+          {number(total)} published or saved · <code>muster fetch {run.id}</code>
         </span>
       </header>
       {error && <p class="notice failed">{error}</p>}
       <Listing
         noun="files"
         items={files}
-        pageSize={8}
+        pageSize={6}
         text={({ path, job, to }) => `${path} ${job} ${to ?? ""}`}
         head={
           <>

@@ -14,11 +14,22 @@ interface Link {
   to: string;
 }
 
+/** Leaves out a need that another need of the same job already waits for. */
+function withoutShortcuts(jobs: RunView["jobs"], links: Link[]): Link[] {
+  const behind = (name: string) => {
+    const found = new Set(at(jobs, name).needs.flatMap((need) => at(jobs, need).needs));
+    for (const earlier of found) for (const need of at(jobs, earlier).needs) found.add(need);
+    return found;
+  };
+  return links.filter(({ from, to }) => at(jobs, to).each === from || !behind(to).has(from));
+}
+
 /** All of a small run. Of a large one, `focus` with some of its needs and dependants, those in trouble first. */
 export function partToDraw(jobs: RunView["jobs"], focus: string): { names: string[]; links: Link[] } {
   const names = Object.keys(jobs);
   const links = names.flatMap((to) => needsOf(at(jobs, to)).map((from) => ({ from, to })));
-  if (names.length <= most.jobs && links.length <= most.links) return { names, links };
+  const direct = names.length <= most.jobs ? withoutShortcuts(jobs, links) : undefined;
+  if (direct && direct.length <= most.links) return { names, links: direct };
 
   const succeeded = (name: string) => Number(at(jobs, name).state === "succeeded");
   const some = (near: keyof Link, far: keyof Link) =>
@@ -38,7 +49,8 @@ export function layOut({ names, links }: { names: string[]; links: Link[] }) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: "LR", nodesep: 14, edgesep: 10, ranksep: 32, marginx: 4, marginy: 4 });
   for (const name of names) graph.setNode(name, { ...box });
-  for (const { from, to } of links) graph.setEdge(from, to, {});
+  // Dagre puts the last of equals on top.
+  for (const { from, to } of links.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
 
   const place = (name: string) => {

@@ -24,9 +24,9 @@ export function Graph({ run, selected, critical, now }: Props) {
   const nextOnPath = new Map([...critical].map((name, step, path) => [name, path[step + 1]]));
   const partial = drawing.boxes.length < names.length;
 
-  // A wide graph shrinks while its text can still be read, and then scrolls.
+  // A large graph shrinks while its text can still be read, and then scrolls.
   const [frame, width] = useWidth();
-  const zoom = Math.max(0.8, Math.min(1, (width - 1) / drawing.width));
+  const zoom = Math.max(0.8, Math.min(1, (width - 1) / drawing.width, 650 / drawing.height));
   useEffect(() => {
     const place = drawing.boxes.find(({ name }) => name === selected);
     if (!frame.current || !place) return;
