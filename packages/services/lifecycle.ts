@@ -7,6 +7,7 @@ import { Tasks } from "#core/run/tasks";
 import { secretsOfPlan } from "#core/secrets";
 import { compile } from "#core/workflow/compile";
 import { unless } from "./errors.ts";
+import { checkBucket } from "./guard.ts";
 import { startExecution } from "./machines.ts";
 import { getObject } from "./objects.ts";
 import { checkDestinations } from "./results/destinations.ts";
@@ -28,9 +29,7 @@ interface Origin {
 async function workflowOf(stage: Stage, { workflow }: Submission): Promise<Submission["workflow"]> {
   const [, bucket, key] = (typeof workflow === "string" && /^s3:\/\/([^/\s]+)\/(.+)$/.exec(workflow)) || [];
   if (!bucket || !key) return workflow;
-  const { buckets } = stage.settings.allowed;
-  if (!buckets.includes(bucket) && !buckets.includes("*"))
-    throw new InputError(`This stack may not read the bucket ${bucket}.`);
+  checkBucket(stage.settings, bucket);
   const bytes = await getObject(stage, key, bucket).catch(unless("NoSuchKey", "NoSuchBucket", "AccessDenied"));
   if (!bytes) throw new InputError(`${workflow} does not exist, or this stack may not read it.`);
   return new TextDecoder().decode(bytes);

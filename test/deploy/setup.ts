@@ -1,9 +1,8 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
 import { unpackPlatform } from "./sst/unpack.js";
 
 const tools = fileURLToPath(new URL("sst", import.meta.url));
@@ -35,16 +34,15 @@ function traceOfSuite(folder) {
   return env.MUSTER_TRACE;
 }
 
-export async function setup(project) {
+export function setup(project) {
   const folder = mkdtempSync(join(tmpdir(), "muster-deploy-"));
   install();
-  const evaluations = Object.entries(stages).map(async ([stage, options]) => {
+  for (const [stage, options] of Object.entries(stages)) {
     const env = { PATH: process.env.PATH, HOME: folder, AWS_EC2_METADATA_DISABLED: "true", ...options };
-    await promisify(execFile)(process.execPath, [join(tools, "evaluate.js"), stage, join(folder, stage)], { env });
-    const stack = JSON.parse(readFileSync(join(folder, stage, "stack.json"), "utf8"));
-    project.provide(stage, { ...stack, bundles: join(folder, stage, "bundles") });
-  });
-  await Promise.all(evaluations);
+    execFileSync(process.execPath, [join(tools, "evaluate.js"), stage, folder], { env, stdio: "inherit" });
+    const stack = JSON.parse(readFileSync(join(folder, `${stage}.json`), "utf8"));
+    project.provide(stage, { ...stack, bundles: join(folder, "bundles") });
+  }
   project.provide("trace", traceOfSuite(folder));
   return () => rmSync(folder, { recursive: true });
 }

@@ -10,10 +10,10 @@ import { scratch, until } from "./muster.ts";
 import { testStack } from "./stack.ts";
 
 /** Muster in this process, for the ways in that only AWS has. Jobs are real, and work under the scratch folder. */
-export async function servedStack({ definitions = application.definitions, ...options } = {}) {
+export async function servedStack({ definitions = application.definitions, load = application.load, ...options } = {}) {
   const place = scratch();
   const socketPath = join(place.root, "socket");
-  const stack = testStack({ ...application, definitions }, { home: place.musterHome, socketPath, ...options });
+  const stack = testStack({ ...application, definitions, load }, { home: place.musterHome, socketPath, ...options });
   const server = createServer((request, response) => serve(stack, place.musterHome, request, response));
   await once(server.listen(socketPath), "listening");
   onTestFinished(() => void server.close());

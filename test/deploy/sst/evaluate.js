@@ -1,7 +1,7 @@
 // Usage: evaluate.js STAGE FOLDER. Runs sst.config.ts with SST's real components against a mocked account, and leaves
-// FOLDER/stack.json and the functions' bundles. Nothing leaves this machine.
+// STAGE.json and the functions' bundles in FOLDER. Nothing leaves this machine.
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -38,6 +38,17 @@ const globals = {
   },
 };
 
+/** Bundling is most of the time and the same for every stage, so a second one in this folder starts no bundler. */
+const bundledAlready = {
+  name: "bundled-already",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer === join(root, "infra/functions.ts") ? { path, namespace: "skipped" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "skipped" }, () => ({ contents: "export function execFileSync() {}" }));
+  },
+};
+
 const program = join(platform, `${stage}.mjs`);
 await build({
   stdin: {
@@ -52,7 +63,7 @@ await build({
   external: ["@pulumi/*", "@pulumiverse/*", "archiver", "esbuild", "glob", "vite"],
   keepNames: true,
   inject: [`${platform}/src/shim/run.js`],
-  plugins: [globals],
+  plugins: existsSync(join(work, "bundles")) ? [globals, bundledAlready] : [globals],
   logLevel: "error",
 });
 
@@ -80,4 +91,4 @@ await pulumi.runtime.runInPulumiStack(async () => {
     outputs = known;
   });
 });
-process.once("beforeExit", () => writeFileSync(join(work, "stack.json"), JSON.stringify({ outputs, resources })));
+process.once("beforeExit", () => writeFileSync(join(work, `${stage}.json`), JSON.stringify({ outputs, resources })));
