@@ -1,21 +1,16 @@
-import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { Ajv } from "ajv";
+import { Command } from "commander";
 import { load } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { compile } from "#core/workflow/compile";
 import { jsonSchema } from "#core/workflow/schema/workflow";
+import { blocks, codeSpans, pages, proseOf, read } from "#test/support/docs";
 import { repository } from "#test/support/muster";
 
-const read = (...path: string[]) => readFileSync(join(repository, ...path), "utf8");
-const blocks = (page: string, language: string) =>
-  [...read(page).matchAll(new RegExp(`^( *)\`\`\`${language}\\n(.*?)^ *\`\`\``, "gms"))].map(([, indent, text]) =>
-    text.replace(new RegExp(`^${indent}`, "gm"), ""),
-  );
-
 /** A workflow on a page takes its sweep table from that page's CSV block. */
-const documented = globSync(["*.md", "docs/**/*.md"], { cwd: repository }).flatMap((page) =>
+const documented = pages.flatMap((page) =>
   blocks(page, "yaml")
     .filter((text) => /^jobs:/m.test(text))
     .map((text, index) => ({ name: `${page}, workflow ${index + 1}`, text, table: () => blocks(page, "csv")[0] })),
@@ -64,4 +59,56 @@ test("the reference names every key of the workflow file", () => {
   expect([...keys].filter((key) => key !== "$schema" && !new RegExp(`\`${key}\`|\\b${key}:`).test(reference))).toEqual(
     [],
   );
+});
+
+const muster = new Command().option("--api <url>").version("0");
+for (const { register } of Object.values(import.meta.glob("../../packages/cli/*/verbs.ts", { eager: true }))) {
+  register(muster);
+}
+
+/** The words of a command line that the CLI does not know. Capitals and brackets mark placeholders and what is optional. */
+function unknownWords(line: string): string[] {
+  const [own] = line.replace(/"[^"]*"|'[^']*'/g, "TEXT").split(/ (?:[#>&|]|2>)|[;)]/);
+  const words = own
+    .replace(/--api \S+|[[\]\\…]/g, " ")
+    .split(/\s+/)
+    .slice(1);
+  let command = muster;
+  while (command.commands.length > 0 && /^[a-z]/.test(words[0] ?? "") && words[0] !== "help") {
+    const verb = words.shift();
+    command = command.commands.find((known) => known.name() === verb.split("|")[0]);
+    if (!command) return [verb];
+  }
+  const flags = [
+    "-h",
+    "--help",
+    ...[muster, command].flatMap(({ options }) => options.flatMap((it) => [it.long, it.short])),
+  ];
+  return words.filter((word) => /^--?[a-z]/i.test(word) && !flags.includes(word.split("=")[0]));
+}
+
+test("a command line with an unknown verb or option is noticed", () => {
+  expect(["muster stack start", "muster logs RUN JOB [--folow] | head -1"].map(unknownWords)).toEqual([
+    ["start"],
+    ["--folow"],
+  ]);
+});
+
+test.each(pages)("the muster commands in %s name real verbs and options", (page) => {
+  const shell = blocks(page, "sh", "bash", "console").flatMap((text) => text.replaceAll("\\\n", " ").split("\n"));
+  const lines = [...shell, ...codeSpans(proseOf(page))].flatMap(
+    (line) => /(?:^(?:\$ |\w+=\S+ )*|\$\(|&& |npx |dist\/)(muster(?:\.js)? .*)/s.exec(line)?.[1] ?? [],
+  );
+  expect(lines.flatMap((line) => unknownWords(line).map((word) => `${word} in ${line}`))).toEqual([]);
+});
+
+test("the messages that the troubleshooting page goes by are in the source", () => {
+  const options = { cwd: repository, ignore: "**/*.test.ts" };
+  const source = globSync("{packages,functions}/**/*.{ts,sh}", options)
+    .map((file) => read(file))
+    .join("\n");
+  const firstCells = read("docs/troubleshooting.md").match(/^\| `[^|]*/gm);
+  const pieces = firstCells.flatMap(codeSpans).flatMap((message) => message.split("…").map((piece) => piece.trim()));
+  expect(pieces.length).toBeGreaterThan(40);
+  expect(pieces.filter((piece) => !source.includes(piece))).toEqual([]);
 });
