@@ -1,4 +1,4 @@
-import { at, type Cluster, jobOfTask } from "../plan.ts";
+import { at, type Cluster, jobOfTask, shapeOf } from "../plan.ts";
 import { failAttempt, takeBack } from "./attempts.ts";
 import { allocationNode, endBatch } from "./batches.ts";
 import { allocationMarginSeconds, sizeOf } from "./demands.ts";
@@ -65,8 +65,9 @@ function recordEnd(snapshot: Snapshot, cluster: Cluster, record: Of<"end">): voi
   const kept = run.tails[job.name];
   const hasRoom = kept ? tasks.get(kept.task).state !== "failed" : Object.keys(run.tails).length < mostTails;
   if (tail && hasRoom) run.tails[job.name] = { task: number, text: tail };
-  // A program may answer the loss of a child to the memory limit with an ordinary exit code.
-  const doubtful = cause === "signal" || (batch.kind === "array" && cause === "exit" && job.retry?.memoryMiB);
+  // A program may answer the loss of a child, to the memory limit or with another node, with an ordinary exit code.
+  const mayLoseChild = job.retry?.memoryMiB || !("run" in job.body) || shapeOf(job.resources).ranks > 1;
+  const doubtful = cause === "signal" || (batch.kind === "array" && cause === "exit" && mayLoseChild);
   if (doubtful) tasks.update(number, { state: "running", exitCode });
   else if (cause !== "cancelled" || batch.withdrawn?.as !== "pending") {
     // A task that spans nodes exits with an error of its own when one of them goes.

@@ -40,6 +40,8 @@ run_task() {
   begin_attempt ${limit:+timeout --kill-after=10 "$limit"}
   await_attempt
   [[ $limit ]] && ((code == 124 || code == 137)) && ((now - started >= limit * 1000 - 1000)) && cause=timeout
+  # A scheduler signals one process after another, and the task may have been first.
+  [[ $code != 143 || $interrupted || -e $batch/stopping ]] || sleep 1
   [[ -z $interrupted ]] || cause=preempted
   [[ ! -e $batch/stopping || $interrupted ]] || cause=cancelled
   judge_attempt
