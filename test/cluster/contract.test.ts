@@ -108,7 +108,7 @@ describe.each(schedulers)("the $name adapter", ({ name, start, hold, remove, arr
 
   test("lets a script's own queue beat the cluster's default", async () => {
     const fallbacks = { partition: "nope", timeSeconds: 60 };
-    expect((await submit("true", { script: `#!/bin/bash\n${queue}\n`, fallbacks })).outcome).toBe("accepted");
+    await reach(await submit("true", { script: `#!/bin/bash\n${queue}\n`, fallbacks }), "completed");
     expect((await submit("true", { script: "#!/bin/bash\n", fallbacks })).outcome).toBe("refused");
   });
 

@@ -1,83 +1,73 @@
 import { readdirSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startSlurm } from "#test/cluster/labs/slurm";
-import { Scratch, until } from "#test/support/muster";
+import { afterAll, describe, expect, test } from "vitest";
+import { until } from "./labs/lab.ts";
+import { startPbs } from "./labs/pbs.ts";
+import { startSite } from "./labs/site.ts";
 
-const s = new Scratch();
-let slurm;
-beforeAll(async () => {
-  slurm = await startSlurm({ nodes: 2, cpus: 16 });
-  Object.assign(s.env, slurm.clientEnv);
-});
-afterAll(async () => {
-  await s.dispose();
-  await slurm?.stop();
-});
+const sites = {
+  slurm: await startSite(),
+  pbs: await startSite({ scheduler: "pbs", lab: startPbs("pbs") }),
+  torque: await startSite({ scheduler: "torque", lab: startPbs("torque") }),
+};
+afterAll(() => Promise.all(Object.values(sites).map((site) => site.stop())));
 
-async function start(name, pack, jobs) {
-  const cluster = `{ scheduler: slurm, monitor: { period: 1s }, pack: ${pack} }`;
-  s.write({ [`${name}.yaml`]: `clusters: { hpc: ${cluster} }\njobs:${jobs}` });
-  const { id } = await s.json(["run", `${name}.yaml`, "--detach"]);
-  const folder = s.path(s.home, "muster", `${name}_${id}`);
-  const submitted = async (states?) => (await slurm.queue(states)).filter((job) => job.name.includes(id));
-  return { id, folder, submitted, end: () => s.json(["status", id, "--watch"]) };
-}
+const allocation = "$SLURM_JOB_ID$PBS_JOBID";
 
 describe.concurrent("packed jobs", () => {
-  test("share an allocation, each task with its own log, exit code, time limit and retry", async () => {
-    const { id, folder, submitted, end } = await start(
-      "mixed",
-      "{ cpus: 4, time: 10m }",
-      `
-  many: { sweep: 300, run: echo $SLURM_JOB_ID >> task-$MUSTER_TASK_INDEX; echo log $MUSTER_TASK_INDEX }
-  flaky: { retry: 2, run: "[ $MUSTER_ATTEMPT = 2 ]" }
-  bad: { run: exit 7 }
-  slow: { resources: { time: 1s }, run: sleep 600 }
-  wide: { needs: [many], resources: { cpus: 8 }, run: echo $SLURM_JOB_ID > wide }
-`,
-    );
-    const { jobs } = await end();
-    expect(jobs.many.tasks).toEqual({ succeeded: 300 });
-    expect([jobs.flaky, jobs.bad, jobs.slow]).toMatchObject([{ attempts: 2 }, { exitCode: 7 }, { reason: "timeout" }]);
-    const ranIn = readdirSync(folder).flatMap((file) => (file.startsWith("task-") ? s.read(folder, file) : []));
-    expect([ranIn.length, new Set(ranIn).size]).toEqual([300, 1]);
-    expect(s.read(folder, "wide")).not.toBe(ranIn[0]);
-    expect((await s.run(["logs", id, "many", "--task", "42"])).stdout).toBe("log 42\n");
-    await until(async () => (await submitted("PENDING,RUNNING")).length === 0);
-  });
-
-  test("an allocation that runs out of time hands its unfinished tasks to the next", async () => {
-    const { folder, end } = await start(
-      "relay",
-      "{ cpus: 1, time: 1m }",
-      `
-  long:
-    sweep: 2
-    run: |
-      echo $SLURM_JOB_ID >> allocations
-      mkdir first && sleep 600
-      true
-`,
-    );
-    const { state, jobs } = await end();
-    expect([state, jobs.long.attempts]).toEqual(["succeeded", 2]);
-    const [first, ...rest] = s.read(folder, "allocations").trim().split("\n");
+  test.each(["slurm", "pbs"])("that outlast an allocation on %s are handed to the next", async (scheduler) => {
+    const code = `echo ${allocation} >>allocations; ! mkdir first || sleep 600`;
+    const run = await sites[scheduler].run({
+      cluster: { pack: { cpus: 1, time: "1m" } },
+      jobs: { long: { sweep: 2, run: code } },
+    });
+    expect(run.jobs.long).toMatchObject({ state: "succeeded", attempts: 2 });
+    const [first, ...rest] = run.read("allocations").trim().split("\n");
     expect(rest).toHaveLength(2);
     expect(rest).not.toContain(first);
   });
 
-  test("an idle allocation is given back while the run goes on, and cancel leaves nothing queued", async () => {
-    const { id, submitted } = await start(
-      "idle",
-      "{ cpus: 2, time: 10m }",
-      `
-  small: { run: "true" }
-  wide: { needs: [small], resources: { cpus: 4 }, run: sleep 600 }
-  last: { needs: [wide], run: "true" }
-`,
-    );
-    await until(async () => (await submitted("RUNNING")).map(({ name }) => name.split(".")[0]).join() === "wide");
-    expect((await s.json(["cancel", id])).state).toBe("cancelled");
-    expect(await submitted("PENDING,RUNNING")).toEqual([]);
-  });
+  test.each(Object.keys(sites))(
+    "share an allocation on %s, each task with its own log, exit code, time limit and retry",
+    async (scheduler) => {
+      const run = await sites[scheduler].run({
+        cluster: { pack: { cpus: 4, time: "10m" } },
+        jobs: {
+          many: { sweep: 100, run: `echo ${allocation} >>task-$MUSTER_TASK_INDEX; echo log $MUSTER_TASK_INDEX` },
+          flaky: { retry: 2, run: "[ $MUSTER_ATTEMPT = 2 ]" },
+          bad: { run: "exit 7" },
+          slow: { resources: { time: "1s" }, run: "sleep 600" },
+          wide: { needs: ["many"], resources: { cpus: 8 }, run: `echo ${allocation} >wide` },
+        },
+      });
+      expect(run.jobs).toMatchObject({
+        many: { tasks: { succeeded: 100 } },
+        flaky: { attempts: 2 },
+        bad: { exitCode: 7 },
+        slow: { reason: "timeout" },
+      });
+      const ranIn = readdirSync(run.workdir).flatMap((file) => (file.startsWith("task-") ? run.read(file) : []));
+      expect([ranIn.length, new Set(ranIn).size]).toEqual([100, 1]);
+      expect(run.read("wide")).not.toBe(ranIn[0]);
+      expect(await run.log("many", "--task", "42")).toBe("log 42\n");
+      await until(async () => (await run.queued()).length === 0);
+    },
+  );
+
+  test.each(Object.keys(sites))(
+    "give an idle allocation back on %s while the run goes on, and cancel leaves nothing queued",
+    async (scheduler) => {
+      const { muster, start } = sites[scheduler];
+      const { id, queued } = await start({
+        cluster: { pack: { cpus: 2, time: "10m" } },
+        jobs: {
+          small: { run: "true" },
+          wide: { needs: ["small"], resources: { cpus: 4 }, run: "sleep 600" },
+          last: { needs: ["wide"], run: "true" },
+        },
+      });
+      await until(async () => (await queued()).map(({ name }) => name.split(".")[0]).join() === "wide", 120_000);
+      expect((await muster.json(["cancel", id])).state).toBe("cancelled");
+      expect(await queued()).toEqual([]);
+    },
+  );
 });

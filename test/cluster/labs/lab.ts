@@ -104,7 +104,8 @@ const handedOut = new Set();
 
 /** Below the range of outgoing connections, one of which could take the port while its daemon is down. */
 export async function freePort() {
-  const port = randomInt(10_000, 20_000);
+  // Each of the two test workers has its own half, as a port is free until its daemon has started.
+  const port = 10_000 + (Number(process.env.VITEST_POOL_ID) % 2) * 5000 + randomInt(5000);
   if (handedOut.has(port)) return freePort();
   handedOut.add(port);
   const server = createServer().listen(port, "127.0.0.1");

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { dirname } from "node:path";
 import { Lab } from "./lab.ts";
 
 /**
@@ -20,6 +21,12 @@ class RegistryLab extends Lab {
   #server = createServer();
 
   async start(login) {
+    const find =
+      'realpath "$(command -v apptainer)" || { echo "The cluster tests need apptainer on the PATH." >&2; exit 1; }';
+    // conda-forge's Apptainer keeps mksquashfs beside itself, and looks for it on the PATH.
+    const tools = dirname(await this.run("sh", "-c", find));
+    // A SIF is unpacked to run, since an ordinary user may have no FUSE.
+    this.clientEnv = { APPTAINER_NOHTTPS: "1", APPTAINER_UNSQUASH: "1", PATH: `${process.env.PATH}:${tools}` };
     const files = await this.#build();
     this.#server.on("request", (request, response) => {
       const file = files[request.url.split("/").at(-1)];

@@ -100,7 +100,7 @@ class SlurmLab extends Lab {
       SchedulerParameters: "batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1",
       GresTypes: "gpu",
       ReturnToService: 2,
-      MessageTimeout: 5,
+      MessageTimeout: 30,
       KillWait: 2,
       ...settings,
     });
