@@ -34,9 +34,10 @@ async function expectExampleToRun(project, { node = process.execPath, command = 
   const muster = command ? "dist/muster.js" : "node_modules/.bin/muster";
   const run = (...words) => execute(project, words, { ...settings, npm_config_update_notifier: "false" });
   try {
-    await run(muster, "init", join(home, "first.yaml"));
-    const { stdout, stderr } = await run(muster, "run", join(home, "first.yaml"));
-    expect(stdout).toContain("succeeded");
+    const example = "node_modules/muster-hpc/examples/primes/workflow.yaml";
+    const { stdout, stderr } = await run(...(command ?? [muster, "run", example]));
+    expect(stdout).toContain(join(home, "muster/primes"));
+    expect(readFileSync(join(home, "muster/primes/summary.txt"), "utf8")).toMatch(/^78498 primes up to 1000000/);
     expect(stderr).not.toMatch(/warn/i);
     expect(JSON.parse((await run(muster, "nodes", "--json")).stdout)).toEqual([]);
     expect(readFileSync(join(home, "stack/stack.log"), "utf8")).not.toMatch(/\(node:\d+\)/);
@@ -56,6 +57,8 @@ beforeAll(async () => {
 }, 600_000);
 
 afterAll(() => rmSync(scratch, { recursive: true }));
+
+test("a fresh clone runs the example with `npm start`", () => expectExampleToRun(clone, { command: ["npm", "start"] }));
 
 test("the last commit runs the example when installed from `npm pack`", () => expectExampleToRun(packed));
 
