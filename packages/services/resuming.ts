@@ -1,9 +1,10 @@
 import type { ResumeRequest, Resumption } from "#core/api/resume";
 import { ConflictError } from "#core/errors";
-import { at, type Job, type Plan } from "#core/plan";
+import { at, type Plan } from "#core/plan";
 import { keepsFolder } from "#core/resume/changes";
+import { lossesIn, type Survey, warningsAbout } from "#core/resume/findings";
 import { nextGeneration, type Resumed } from "#core/resume/generation";
-import { judge, summarise, wentWithNodes } from "#core/resume/verdicts";
+import { judge, summarise } from "#core/resume/verdicts";
 import type { Run, Snapshot } from "#core/run/state";
 import { runView } from "#core/run/view";
 import { secretsOfPlan } from "#core/secrets";
@@ -71,21 +72,14 @@ export async function resumeRun(
 
   const plan = await nextPlan(stage, before, request);
   const folders = await foldersOf(stage, before, plan);
-  const lost = new Map(answers.map(({ notes, stdout }) => [notes.cluster, readSurvey(stdout)]));
-  for (const [name, tasks] of lost) if (tasks === "all") delete folders[name];
-  const isGone = (number: number, job: Job) => {
-    const tasks = lost.get(job.cluster);
-    if (tasks) return tasks === "all" || tasks.has(number);
-    const isProvisioned = [before.plan, plan].every(({ clusters }) => clusters[job.cluster]?.provision);
-    return !isProvisioned || wentWithNodes(job, before.tasks.get(number));
-  };
-  const verdicts = judge(before, plan, { ...request, isGone });
-  const summary = summarise(plan, verdicts);
-  const warnings = answers.flatMap(({ notes, problem }) =>
-    problem ? `The outputs on ${notes.cluster} are taken to be there, since it did not answer: ${problem}` : [],
+  const found: Survey = new Map(
+    answers.map(({ notes, stdout, problem }) => [notes.cluster, { lost: readSurvey(stdout), problem }]),
   );
+  for (const [name, { lost }] of found) if (lost === "all") delete folders[name];
+  const verdicts = judge(before, plan, { ...request, isGone: lossesIn(before, plan, found) });
+  const summary = { ...summarise(plan, verdicts), warnings: warningsAbout(before, plan, found) };
   const isDone = summary.redo.length === 0 && run.state === "succeeded" && summary.kept === before.tasks.count;
-  if (request.dryRun || isDone) return { ...summary, warnings, run: runView(before) };
+  if (request.dryRun || isDone) return { ...summary, run: runView(before) };
 
   await markLive(stage, id, run.generation + 1);
   const after = await changeRun(stage, id, (snapshot) => {
@@ -97,5 +91,5 @@ export async function resumeRun(
     return snapshot;
   });
   await startExecution(stage, "run", after.run.execution, { runId: id });
-  return { ...summary, warnings, run: runView(after) };
+  return { ...summary, run: runView(after) };
 }

@@ -149,6 +149,16 @@ describe.concurrent("resume", () => {
     expect(stderr).toContain("publish only: it failed");
   });
 
+  test("with another base_dir everything runs again, and the folder that is left behind is named", async () => {
+    const workflow = (base_dir) => ({ clusters: { one: { base_dir } }, jobs: { a: { run: note } } });
+    const p = project(workflow("$HERE/small"));
+    const { id, workdir } = await p.first();
+    p.change(workflow("$HERE/large"));
+    const { json, stderr } = await p.muster("resume", id, "w.json");
+    expect([p.ran(), json.clusters.one.workdir]).toEqual([["a"], workdir.replace("small", "large")]);
+    expect(stderr).toContain(`${workdir} on one is no longer this run's folder`);
+  });
+
   test("a finished job's outputs are carried to a new job on another cluster", async () => {
     const clusters = { one: {}, two: { base_dir: "$HERE" } };
     const a = { cluster: "one", run: `${note}; echo 42 > result`, outputs: ["result"] };
@@ -201,6 +211,12 @@ describe.concurrent("removing folders", () => {
     s.write({ [join(workdir, "thesis.tex")]: "" });
     expect(await p.muster("clean", id)).toMatchObject(refusal);
     expect([s.exists(workdir, "thesis.tex"), s.exists(p.path("moved/result"))]).toEqual([true, true]);
+  });
+
+  test("cleanup: true leaves a folder that a cluster without it shares", async () => {
+    const jobs = { a: { cluster: "one", run: "true" }, b: { cluster: "two", run: "touch result" } };
+    const { state, workdir } = await project({ clusters: { one: { cleanup: true }, two: {} }, jobs }).first();
+    expect([state, s.exists(workdir, "result")]).toEqual(["succeeded", true]);
   });
 
   test("cleanup: true waits until the whole run has succeeded", async () => {

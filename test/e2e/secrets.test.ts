@@ -32,19 +32,24 @@ jobs:
     run: "true"
 `;
 
+function attempt(work) {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 /** A text, and all that lies in it as base64 or gzip, at any depth. */
 function* layers(bytes) {
-  const text = (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString("latin1");
+  const text = ((bytes[0] === 0x1f && attempt(() => gunzipSync(bytes))) || bytes).toString("latin1");
   yield text;
   for (const [run] of text.matchAll(/[\w+/]{24,}/g)) yield* layers(Buffer.from(run, "base64"));
 }
 
 const leaks = (text) => [...layers(Buffer.from(text))].some((one) => one.includes(key) || one.includes(password));
 
-function filesUnder(folder) {
-  const paths = fs.readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
-  return paths.filter((path) => fs.lstatSync(path).isFile());
-}
+const pathsUnder = (folder) => fs.readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
 
 test("a secret reaches its job, and no table row, command, event, execution, object, log or view", async () => {
   const s = scratch({ "bin/apptainer": apptainer });
@@ -90,11 +95,17 @@ test("a secret reaches its job, and no table row, command, event, execution, obj
   expect((await tail("contained")).text).toBe("Logging in with ***\n");
 
   await until(() => !fs.existsSync(environment));
-  for (const path of [s.musterHome, run.clusters.local.workdir].flatMap(filesUnder))
-    seen.push([path, fs.readFileSync(path)]);
+  for (const path of [s.musterHome, run.clusters.local.workdir].flatMap(pathsUnder))
+    seen.push([path, attempt(() => fs.readFileSync(path)) ?? ""]);
   const places = seen.map(([place]) => place);
   expect(places).toEqual(
-    expect.arrayContaining(["dynamodb:UpdateItem", "ssm:SendCommand", "events:PutEvents", "reply"]),
+    expect.arrayContaining([
+      "dynamodb:UpdateItem",
+      "ssm:SendCommand",
+      "events:PutEvents",
+      "reply",
+      expect.stringMatching(/\.err$/),
+    ]),
   );
   expect(leaks(Buffer.from(`export KEY=${key}`).toString("base64"))).toBe(true);
   expect(seen.filter(([, text]) => leaks(text)).map(([place]) => place)).toEqual([]);

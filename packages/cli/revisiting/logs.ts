@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { getLog, type LogPiece } from "#core/api/logs";
 import { redeem } from "#core/api/tickets";
-import { call } from "../client.ts";
+import { ConflictError } from "#core/errors";
+import { call, isTransient } from "../client.ts";
 import { deployedApi } from "../connection.ts";
-import { note } from "../output.ts";
+import { note, warn } from "../output.ts";
 import { lendEnvironment } from "../submitting.ts";
 import { readPiece } from "../transfer.ts";
 
@@ -23,6 +25,20 @@ async function printPiece({ url, range, release }: LogPiece): Promise<void> {
   for await (const chunk of readPiece({ url, range, release })) {
     if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
   }
+}
+
+/** A link that drops, or nodes that go just as they are asked, must not end a long wait. */
+function throughOutages(ask: () => Promise<LogPiece>): Promise<LogPiece> {
+  return pRetry(ask, {
+    retries: Infinity,
+    maxTimeout: 15_000,
+    maxRetryTime: 15 * 60_000,
+    shouldRetry: ({ error, attemptNumber }) => {
+      if (!(error instanceof ConflictError || isTransient(error))) return false;
+      if (attemptNumber === 1) warn(`${error.message.replace(/\.?$/, ".")} Still trying.`);
+      return true;
+    },
+  });
 }
 
 /** Each look is a command on the cluster, so a quiet log is looked at less and less often. */
@@ -51,7 +67,8 @@ export async function logs(id: string, job: string, options: LogsOptions): Promi
       offset: printed.get(log),
       environment,
     } as const;
-    const piece = await redeem<LogPiece>((ticket) => call(getLog, { ...request, ticket }));
+    const ask = () => redeem<LogPiece>((ticket) => call(getLog, { ...request, ticket }));
+    const piece = await (follow && printed.size > 0 ? throughOutages(ask) : ask());
     await printPiece(piece);
     if (lines)
       process.stdout.write(

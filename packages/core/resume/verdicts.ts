@@ -24,13 +24,6 @@ const because = (cause: Change["cause"], detail?: string): Change => ({ cause, d
 
 export const runsAgain = ({ change }: Verdict) => change !== undefined && change.cause !== "publish";
 
-/** Whether a provisioned cluster's task left files that are still wanted, and were not saved. */
-export function wentWithNodes({ outputs, publish }: Job, { delivered = [] }: Task): boolean {
-  return (
-    !delivered.includes("stored") && (outputs.length > 0 || (publish.length > 0 && !delivered.includes("published")))
-  );
-}
-
 function unfinished({ state, reason }: Task): Change | undefined {
   if (state === "succeeded" || state === "skipped") return undefined;
   return state === "failed" ? because("failed", reason) : because("cancelled");
