@@ -84,10 +84,17 @@ in_background() {
   setsid "$@" </dev/null >>/var/log/muster.log 2>&1 &
 }
 
+# The console is all that is left of an instance afterwards.
+give_up() {
+  tail -q -n 3 /var/log/slurm{ctld,d}.log 2>/dev/null || true
+  echo "Setting up this node failed at: $1"
+  shutdown -h now
+}
+
 set_up_system() {
   # The instance terminates when it powers off: at its deadline, or at once if it cannot be set up.
   set -eu
-  trap '(($? == 0)) || shutdown -h now' EXIT
+  trap '(($? == 0)) || give_up "$BASH_COMMAND"' EXIT
   shutdown -h "+$(((left = deadline - $(date +%s)) > 0 ? left / 60 : 0))"
   [[ $0 -ef $installed ]] || install -D -m 755 "$0" "$installed"
   id "$job_user" &>/dev/null || useradd -u 2500 -U -M -d "$shared/home" -s /bin/bash -p '*' "$job_user"
