@@ -1,14 +1,12 @@
+import { z } from "zod";
 import { getCheck } from "#core/api/checks";
-import { NotFoundError } from "#core/errors";
-import { readFindings } from "#schedulers/check/findings";
-import { readCommand } from "#services/commands";
+import { readFindings, unreachable } from "#schedulers/check/findings";
+import { answerOf } from "#services/errands";
 import { route } from "../route.ts";
 
-export const handler = route(getCheck, async (command, stage) => {
-  const outcome = await readCommand(stage, command);
-  if (!outcome) return {};
-  const [, scheduler] = /^ask check (\w+)$/.exec(outcome.comment) ?? [];
-  if (!scheduler) throw new NotFoundError(`There is no check ${command.commandId}.`);
-  const { stdout = "", stderr = outcome.failure ?? "" } = outcome.replies[0] ?? {};
-  return { findings: readFindings(stdout, stderr, scheduler) };
+export const handler = route(getCheck, async ({ ticket }, stage) => {
+  const answer = await answerOf(stage, ticket, z.object({ scheduler: z.string() }));
+  if (!answer) return { ticket };
+  const { problem, stdout, notes } = answer;
+  return { findings: problem ? [unreachable(problem)] : readFindings(stdout, notes.scheduler) };
 });

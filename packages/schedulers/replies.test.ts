@@ -31,6 +31,16 @@ describe.each([
     fc.assert(property, seeded);
   });
 
+  test("an accepted id is a whole line of the reply, and a limit is a whole number", () => {
+    const property = fc.property(fc.array(fc.oneof(noise, fc.constant("4101"))), (lines) => {
+      const stdout = lines.join("\n");
+      const { id } = scheduler.readSubmit({ exitCode: 0, stdout, stderr: "" });
+      expect([undefined, ...stdout.split("\n").map((line) => line.trim())]).toContain(id);
+      expect(Number.isInteger(scheduler.readLimits(stdout))).toBe(true);
+    });
+    fc.assert(property, seeded);
+  });
+
   test("a submit that failed is never taken as accepted, and always has a message", () => {
     const property = fc.property(fc.integer({ min: 1, max: 255 }), noise, noise, (exitCode, stdout, stderr) => {
       const { outcome, message } = scheduler.readSubmit({ exitCode, stdout, stderr });

@@ -22,7 +22,12 @@ type Answer<Notes> = { notes: Notes; stdout: string; problem?: string };
 const unknownMs = 30_000;
 
 /** `notes` come back when the ticket is redeemed. */
-export async function sendErrand(stage: Stage, run: Run, errand: Errand, notes: object): Promise<{ ticket: string }> {
+export async function sendErrand(
+  stage: Stage,
+  run: Pick<Run, "id" | "environment">,
+  errand: Errand,
+  notes: object,
+): Promise<{ ticket: string }> {
   const { site, script, environment, timeoutSeconds } = errand;
   checkEnvironment(stage, environment);
   const environments = run.environment ? [run.environment, environment, "/dev/null"] : [];
@@ -42,7 +47,7 @@ function openTicket<Notes>(ticket: string, notes: z.ZodType<Notes>) {
 }
 
 /** Gives nothing until the errand has ended. */
-async function answerOf<Notes>(
+export async function answerOf<Notes>(
   stage: Stage,
   ticket: string,
   schema: z.ZodType<Notes>,

@@ -1,6 +1,6 @@
-import { setTimeout } from "node:timers/promises";
 import { type Finding, getCheck, postCheck } from "#core/api/checks";
 import type { Submission } from "#core/api/submission";
+import { redeem } from "#core/api/tickets";
 import type { Cluster } from "#core/plan";
 import { call } from "../client.ts";
 import { exitCodes } from "../failure.ts";
@@ -8,9 +8,6 @@ import type { JsonOption, WorkflowOptions } from "../options.ts";
 import { colours, note, print, printable, printJson } from "../output.ts";
 import { readWorkflow } from "../reading.ts";
 import { lendEnvironment } from "../submitting.ts";
-
-/** Past the wait in the queue: by then the command has been delivered and has timed out, or was lost. */
-const patienceSeconds = 1000;
 
 const marks = { ok: colours.green("ok     "), untried: colours.yellow("untried"), failed: colours.red("failed ") };
 
@@ -32,14 +29,10 @@ export async function check(file: string, options: WorkflowOptions & JsonOption 
 
 async function findingsOf(submission: Submission, cluster: Cluster, waitSeconds: number): Promise<Finding[]> {
   if (cluster.provision) return [{ check: "reachable", state: "untried", message: "It exists only during a run." }];
-  const ticket = await call(postCheck, { submission, cluster: cluster.name, waitSeconds });
-  const deadline = Date.now() + (waitSeconds + patienceSeconds) * 1000;
-  for (let pauseMs = 50; Date.now() < deadline; pauseMs = Math.min(pauseMs * 1.3, 1000)) {
-    await setTimeout(pauseMs);
-    const { findings } = await call(getCheck, ticket);
-    if (findings) return findings;
-  }
-  return [{ check: "reachable", state: "failed", message: "The check never came back.", fix: "Run it again." }];
+  const { findings } = await redeem<{ findings: Finding[] }>((ticket) =>
+    ticket ? call(getCheck, { ticket }) : call(postCheck, { submission, cluster: cluster.name, waitSeconds }),
+  );
+  return findings;
 }
 
 function lineOf({ check, job, state, message, fix }: Finding): string {

@@ -12,7 +12,7 @@ export const Finding = z.object({
 
 export type Finding = z.infer<typeof Finding>;
 
-const Ticket = z.object({ instance: z.string(), commandId: z.string() });
+const Ticket = z.object({ ticket: z.string() });
 
 export const postCheck = {
   method: "POST",
@@ -29,8 +29,8 @@ export const postCheck = {
 
 export const getCheck = {
   method: "GET",
-  path: "/checks/{commandId}",
-  summary: "What a check found, once it has ended",
+  path: "/checks/{ticket}",
+  summary: "Read what a check found. While the answer is its ticket, ask again",
   request: Ticket,
-  response: z.object({ findings: z.array(Finding).optional() }),
+  response: z.union([Ticket, z.object({ findings: z.array(Finding) })]),
 } satisfies Route;

@@ -10,7 +10,7 @@ const wordings: Record<string, [passed: string, failed: string, fix: string]> = 
   scheduler: [
     "It answers.",
     "%",
-    "See that the cluster's `scheduler` is the right one, and that its commands are on the PATH of a login shell.",
+    "See that the cluster's `scheduler` is the right one, and that its commands are on the PATH of a login shell. With monitor.prometheus, the head must reach that URL.",
   ],
   request: [
     "Its resources are accepted.",
@@ -51,32 +51,26 @@ const sshFixes: [RegExp, string][] = [
 /** The exit code of the MPI trial where there is no compiler. */
 const untriable = "77";
 
-/** Reads the reply to `checkCommand`. A reply with no probe in it never got to the head. */
-export function readFindings(stdout: string, stderr: string, scheduler: string): Finding[] {
-  const findings = [...stdout.matchAll(/^probe\|(\w+)\|([\w.-]*)\|(\d+)\|([\w+/=]*)$/gm)].flatMap(
-    ([, check = "", job, status, encoded = ""]): Finding | [] => {
-      const output = withoutPlaces(Buffer.from(encoded, "base64").toString()).trim();
-      if (check === "unfinished") return unfinished(output, scheduler);
-      const [passed, failed, fix] = wordings[check] ?? [];
-      if (!passed || !failed) return [];
-      const about = { check, ...(job && { job }) };
-      if (status === "0") return { ...about, state: "ok", message: passed.replace("%", () => output) };
-      if (status === untriable)
-        return { ...about, state: "untried", message: "There is no mpicc to build a test with." };
-      return { ...about, state: "failed", message: failed.replace("%", () => output || `Exit code ${status}.`), fix };
-    },
-  );
-  if (findings.length > 0) return findings;
-  const message = stderr.trim() || "The head gave no answer.";
-  const fix = sshFixes.find(([pattern]) => pattern.test(message))?.[1];
-  return [
-    {
-      check: "reachable",
-      state: "failed",
-      message,
-      fix: fix ?? "See that the host is up, and that you are on its network.",
-    },
-  ];
+/** Reads the reply to `checkCommand`. */
+export function readFindings(stdout: string, scheduler: string): Finding[] {
+  const probes = [...stdout.matchAll(/^probe\|(\w+)\|([\w.-]*)\|(\d+)\|([\w+/=]*)$/gm)];
+  if (probes.length === 0) return [unreachable("The head gave no answer.")];
+  return probes.flatMap(([, check = "", job, status, encoded = ""]): Finding | [] => {
+    const output = withoutPlaces(Buffer.from(encoded, "base64").toString()).trim();
+    if (check === "unfinished") return unfinished(output, scheduler);
+    const [passed, failed, fix] = wordings[check] ?? [];
+    if (!passed || !failed) return [];
+    const about = { check, ...(job && { job }) };
+    if (status === "0") return { ...about, state: "ok", message: passed.replace("%", () => output) };
+    if (status === untriable) return { ...about, state: "untried", message: "There is no mpicc to build a test with." };
+    return { ...about, state: "failed", message: failed.replace("%", () => output || `Exit code ${status}.`), fix };
+  });
+}
+
+export function unreachable(message: string): Finding {
+  const [, fix = "See that the host is up, and that you are on its network."] =
+    sshFixes.find(([pattern]) => pattern.test(message)) ?? [];
+  return { check: "reachable", state: "failed", message, fix };
 }
 
 /** The trial job left no findings, and this is its row in the queue. */
