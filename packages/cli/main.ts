@@ -31,8 +31,15 @@ const program = new Command("muster")
   .addHelpText("after", afterword)
   .exitOverride();
 
-for (const area of [runs, revisiting, results, planning, check, page, authoring, importing, schedules])
-  area.register(program);
+const groups = {
+  "Runs:": [runs, revisiting, results, page, schedules],
+  "Workflows and clusters:": [planning, check, importing, authoring],
+};
+for (const [heading, areas] of Object.entries(groups)) {
+  for (const area of areas) area.register(program.commandsGroup(heading));
+}
+
+program.helpCommand(true);
 
 // A reader that has seen enough, as `head` has, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

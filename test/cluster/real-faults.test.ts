@@ -56,16 +56,16 @@ async function boot(s, script = "echo") {
   return { under, shell, powerOff };
 }
 
-test("after a restart the machine's jobs count as lost, and whoever has their process ids is left alone", async () => {
+test("after a restart the machine's jobs are retried, and whoever has their process ids is left alone", async () => {
   const s = scratch();
-  const job = (cluster, retry) => ({
+  const job = (cluster, retry = undefined) => ({
     cluster,
     retry,
     run: 'echo "$MUSTER_JOB $MUSTER_ATTEMPT" >> "$RAN"; [ "$MUSTER_ATTEMPT" = 2 ] || sleep 600',
   });
   const workflow = (name, clusters, jobs) => JSON.stringify({ name, env: { RAN: s.path("ran") }, clusters, jobs });
   s.write({
-    "again.json": workflow("again", { here: {} }, { again: job("here", 2) }),
+    "again.json": workflow("again", { here: {} }, { again: job("here") }),
     "nodes.json": workflow("nodes", { burst }, { once: job("burst", 1) }),
   });
   const first = await boot(s);

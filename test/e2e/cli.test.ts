@@ -96,6 +96,27 @@ describe("a run", () => {
     expect((await muster.json(["status"])).jobs.broken).toMatchObject({ reason: "exit", exitCode: 3, attempts: 1 });
   });
 
+  test("that fails on provisioned nodes skips the dependants, finishes the rest and leaves no node", async () => {
+    const clusters = { burst: { provision: { count: 1, instance_type: "c7i.large" } } };
+    const jobs = { broken: { run: "false" }, after: { needs: "broken", run: "true" }, other: { run: "true" } };
+    muster.write({ "nodes.json": JSON.stringify({ clusters, jobs }) });
+    expect(await muster.run(["run", "nodes.json", "--json"])).toMatchObject({
+      code: 1,
+      json: { jobs: { broken: { state: "failed" }, after: { state: "skipped" }, other: { state: "succeeded" } } },
+    });
+    expect(await muster.json(["nodes"])).toEqual([]);
+  });
+
+  test("of 20 short jobs in a chain takes no round trip for each", async () => {
+    const job = (n) => [`j${n}`, { run: "true", needs: n ? [`j${n - 1}`] : [] }];
+    const jobs = Object.fromEntries(Array.from({ length: 20 }, (_, n) => job(n)));
+    muster.write({ "chain.json": JSON.stringify({ jobs }) });
+    const commands = async () => (await muster.json(["stack", "status"])).counters?.commands ?? 0;
+    const before = await commands();
+    expect(await muster.json(["run", "chain.json"])).toMatchObject({ state: "succeeded" });
+    expect((await commands()) - before).toBeLessThan(20);
+  });
+
   test("goes on after Ctrl-C, says why a job waits, and has no process left once cancel returns", async () => {
     const { following, id, pid } = await startSlow();
     following.child.kill("SIGINT");
