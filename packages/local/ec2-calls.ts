@@ -18,10 +18,13 @@ const Tags = z
   .transform(([first]) => Object.fromEntries(first.Tag.map(({ Key, Value }) => [Key, Value])));
 
 const ByTags = z.object({
-  Filter: z.array(z.object({ Name: z.string().startsWith("tag:"), Value: z.array(z.string()) })),
+  Filter: z.array(z.object({ Name: z.string().regex(/^(tag:|instance-id$)/), Value: z.array(z.string()) })),
 });
 
-const Page = z.object({ MaxResults: z.coerce.number().min(5).max(1000), NextToken: z.coerce.number().default(0) });
+const Page = z.object({
+  MaxResults: z.coerce.number().min(5).max(1000).default(1000),
+  NextToken: z.coerce.number().default(0),
+});
 
 const Launch = z.object({
   ClientToken: z.string().regex(/^\p{ASCII}{1,64}$/u),
@@ -39,7 +42,8 @@ const tagSet = (tags: Record<string, string>) => list(Object.entries(tags).map((
 
 function matcher(input: unknown) {
   const { Filter } = ByTags.parse(input);
-  return (tags: Record<string, string>) => Filter.every(({ Name, Value }) => Value.includes(tags[Name.slice(4)] ?? ""));
+  return (tags: Record<string, string>, id?: string) =>
+    Filter.every(({ Name, Value }) => Value.includes((Name === "instance-id" ? id : tags[Name.slice(4)]) ?? ""));
 }
 
 function describe(node: LocalNode) {
@@ -98,7 +102,7 @@ export const calls: Record<string, (input: unknown, region: Region) => object | 
   DescribeInstances(input, { nodes }) {
     const [matches, { MaxResults, NextToken }] = [matcher(input), Page.parse(input)];
     nodes.notice();
-    const found = [...nodes.all.values()].filter(({ tags }) => matches(tags));
+    const found = [...nodes.all.values()].filter(({ tags, id }) => matches(tags, id));
     const end = NextToken + MaxResults;
     const instancesSet = list(found.slice(NextToken, end).map(describe));
     return { reservationSet: list([{ instancesSet }]), ...(end < found.length && { nextToken: end }) };

@@ -21,9 +21,18 @@ export interface Command {
 
 /** SSM takes 64 KB, which base64 and each part's own library use up, and gives back 24,000 characters. */
 const inlineScriptBytes = 30_000;
+const inlinePartsBytes = 58_000;
 const inlineReplyCharacters = 22_000;
 /** How long a command may wait for one of its agent's workers. */
 export const deliverySeconds = 600;
+
+/** With its signed URLs a part takes 7 KB at least, so a head with many users at once has to fetch the list. */
+async function withinLimit(stage: Stage, parts: string): Promise<string> {
+  if (parts.length <= inlinePartsBytes) return parts;
+  const key = `${scratchPrefix}${randomBytes(12).toString("hex")}.parts`;
+  await putObject(stage, key, parts);
+  return `:${Buffer.from(await signedGet(stage, key)).toString("base64")}`;
+}
 
 /** SSM has no idempotency token, so one call may become two commands: every script must be safe to repeat. */
 export async function sendCommand(stage: Stage, { parts, comment, timeoutSeconds }: Command): Promise<CommandRef> {
@@ -44,7 +53,7 @@ export async function sendCommand(stage: Stage, { parts, comment, timeoutSeconds
     Comment: comment,
     TimeoutSeconds: deliverySeconds,
     Parameters: {
-      parts: [(await Promise.all(parts.map(encode))).join(" ")],
+      parts: [await withinLimit(stage, (await Promise.all(parts.map(encode))).join(" "))],
       executionTimeout: [String(timeoutSeconds)],
     },
   });

@@ -3,6 +3,13 @@
 # A part prints its one line of reply and exits 0. When the first does, a line on their input tells the others to reply.
 parts='{{ parts }}'
 
+# Too many parts for SSM come as :BASE64 of their signed URL. Root fetches them, so the URL may hold no word to curl.
+if [[ $parts == :* ]]; then
+  url=$(base64 -d <<<"${parts#:}")
+  [[ $url =~ ^https?://[][[:alnum:]%\&./:=?_~-]+$ ]] || exit 1
+  parts=$(curl -qfsSg --retry 3 ${MUSTER_SOCKET:+--unix-socket "$MUSTER_SOCKET" --noproxy '*'} -K - <<<"url = $url") || exit 1
+fi
+
 run_part() {
   local user=${1%%:*} code=${1#*:} id
   if [[ ${MUSTER_AGENT-} == user ]]; then
