@@ -1,5 +1,6 @@
 import { chmod, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { forNode } from "./node-bundle.js";
 import { page } from "./page-bundle.js";
 
 /** The interpreter imports these for features that Muster does not use, and they would be most of a cold start. */
@@ -13,37 +14,13 @@ const unusedByInterpreter = {
   },
 };
 
-/** esbuild drops the unused members of a namespace only where it is imported as one. Half of zod is translations. */
-const zodAsNamespace = {
-  name: "zod-as-namespace",
-  setup({ onLoad }) {
-    onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
-      contents: (await readFile(path, "utf8")).replace(
-        /^(import \{.*) z \} from "zod"/m,
-        'import * as z from "zod"; $1 } from "zod"',
-      ),
-      loader: "ts",
-    }));
-  },
-};
-
 /** Every chunk lies directly in dist/, since the CLI finds the stack and the page beside its own file. */
 const programs = {
+  ...forNode,
   entryPoints: { muster: "packages/cli/main.ts", stack: "packages/local/main.ts" },
-  splitting: true,
-  platform: "node",
-  format: "esm",
   target: "node20",
-  mainFields: ["module", "main"],
   external: ["classic-level"],
-  loader: { ".sh": "text" },
-  plugins: [unusedByInterpreter, zodAsNamespace],
-  // Names stay, for the sake of stack traces and of errors that are told apart by their class.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
+  plugins: [unusedByInterpreter, ...forNode.plugins],
 };
 
 async function noticeOf(folder) {
