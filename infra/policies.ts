@@ -108,7 +108,11 @@ export function statementsFor(action: Action): Statement[] {
     case "scheduler:DeleteSchedule":
       return [allow(action, stagesSchedules)];
     case "events:PutEvents":
-      return [allow(action, [arn("events", "event-bus/default")], equals("events:source", "muster"))];
+      return [
+        allow(action, [arn("events", "event-bus/default")], {
+          "ForAllValues:StringEquals": { "events:source": "muster" },
+        }),
+      ];
     default:
       throw new Error(`infra/policies.ts does not say what ${action} may reach.`);
   }
