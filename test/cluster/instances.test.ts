@@ -17,6 +17,8 @@ int main(int argc, char **argv) {
   return MPI_Finalize();
 }`;
 
+const build = { run: `mpicc -x c -o ranks - <<'C'${ranks}\nC` };
+
 /** Starts a run whose last job waits, so that the nodes can be looked at until `finish`. */
 async function held(context, provision, jobs, cluster?) {
   const { fleet, asRoot } = await namespaceCloud(context);
@@ -42,7 +44,7 @@ describe.concurrent("instances that run the real boot scripts", () => {
       context,
       { count: 2, max_lifetime: "2h", setup: 'echo "$(id -un) $(uname -n)" > /tmp/set-up' },
       {
-        build: { run: `mpicc -x c -o ranks - <<'C'${ranks}\nC` },
+        build,
         plain: {
           needs: ["build"],
           run: 'mpirun --hostfile "$MUSTER_HOSTFILE" -n 3 --map-by node --bind-to none ./ranks > plain',
@@ -79,12 +81,16 @@ describe.concurrent("instances that run the real boot scripts", () => {
     await finish();
   });
 
-  test("form a Slurm cluster that grows for a sweep, and finishes it after losing a worker", async (context) => {
-    const run = "until [[ -e open ]]; do sleep 0.2; done; touch ran.$MUSTER_TASK_INDEX";
+  test("form a Slurm cluster that grows for a sweep, survives losing a worker, and runs MPI across nodes", async (context) => {
+    const run = "until [[ -e open ]]; do sleep 0.2; done; echo $MUSTER_TASK_INDEX >> ran.$MUSTER_TASK_INDEX";
     const { fleet, on, until, done, finish } = await held(
       context,
       { count: 2, min_count: 1 },
-      { sweep: { sweep: 6, resources: { cpus: 2 }, run } },
+      {
+        build,
+        sweep: { needs: ["build"], sweep: 6, resources: { cpus: 2 }, run },
+        placed: { needs: ["sweep"], mpi: true, resources: { nodes: 3 }, run: "./ranks >> placed.$(uname -n)" },
+      },
       { scheduler: "slurm", monitor: { period: "1s" } },
     );
     await until(({ jobs }) => jobs.sweep.tasks.running === 3);
@@ -95,7 +101,8 @@ describe.concurrent("instances that run the real boot scripts", () => {
     await until((view) => isReplaced(view) && view.jobs.sweep.tasks.running === 3);
     await on("c", "touch open");
     await done();
-    expect(await on("c", "echo ran.*")).toBe("ran.0 ran.1 ran.2 ran.3 ran.4 ran.5\n");
+    expect(await on("c", "cat ran.* | xargs")).toBe("0 1 2 3 4 5\n");
+    expect(await on("c", "sort placed.*")).toBe("c 3\nc-dy-1 3\nc-st-1 3\n");
     await finish();
   });
 });

@@ -39,5 +39,10 @@ export function sizeByName(type: string): Size | undefined {
   const multiple = /^(\d*)xl(?:arge)?$/.exec(size);
   const cpus = multiple ? 4 * Number(multiple[1] || 1) : smallSizes[size];
   if (typeof cpus !== "number") return undefined;
-  return { cpus, memoryMiB: cpus * (gibPerCpu[family] ?? 4) * 1024, gpus: gpusOf(family, cpus) };
+  // From t3 on, even the smallest have two.
+  return {
+    cpus: /^t[3-9]/.test(type) ? Math.max(2, cpus) : cpus,
+    memoryMiB: cpus * (gibPerCpu[family] ?? 4) * 1024,
+    gpus: gpusOf(family, cpus),
+  };
 }

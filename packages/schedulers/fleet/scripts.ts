@@ -30,14 +30,15 @@ interface Boot {
   head?: { instanceId: string; address: string };
 }
 
-function slurmNodes({ cluster: { name }, provision, size: { cpus, memoryMiB, gpus } }: Boot): string {
+function slurmNodes({ cluster: { name }, provision, size: { cpus, memoryMiB, gpus } }: Boot) {
   const { count, minCount } = provision;
   const workers = Array.from({ length: count }, (_, n) =>
     n < minCount ? workerName(name, "st", n + 1) : workerName(name, "dy", n + 1 - minCount),
   );
-  const size = `CPUs=${cpus} RealMemory=${memoryMiB}${gpus > 0 ? ` Gres=gpu:${gpus}` : ""}`;
-  const names = headTakesTasks(provision) ? [name, ...workers] : workers;
-  return `NodeName=${names.join(",")} NodeAddr=${names.map(() => "0.0.0.0").join(",")} ${size} State=DOWN`;
+  return {
+    slurm_nodes: (headTakesTasks(provision) ? [name, ...workers] : workers).join(","),
+    slurm_size: `CPUs=${cpus} RealMemory=${memoryMiB}${gpus > 0 ? ` Gres=gpu:${gpus}` : ""}`,
+  };
 }
 
 /** It holds no secret: anyone on the instance can read it. */
@@ -53,7 +54,7 @@ export function userData(settings: Boot): string {
     job_user: jobUser,
     head_id: head?.instanceId ?? "",
     head_address: head?.address ?? "",
-    slurm_nodes: cluster.scheduler === "slurm" ? slurmNodes(settings) : "",
+    ...(cluster.scheduler === "slurm" && slurmNodes(settings)),
     setup: provision.setup ?? "",
   });
   return ["#!/bin/bash", ...values, ...[part, node, system, slurm, boot].map(lean)].join("\n");

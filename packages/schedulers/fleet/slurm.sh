@@ -25,7 +25,7 @@ BatchStartTimeout=120
 MaxArraySize=100001
 MaxJobCount=200000
 GresTypes=gpu
-$slurm_nodes
+NodeName=$slurm_nodes $slurm_size State=DOWN
 PartitionName=$cluster Nodes=ALL Default=YES MaxTime=INFINITE DefMemPerCPU=1
 CONF
 }
@@ -42,10 +42,16 @@ start_slurm() {
   ((gpus == 0)) || echo "Name=gpu File=/dev/nvidia[0-$((gpus - 1))]" >/etc/slurm/gres.conf
   [[ -n $head_id ]] || slurmctld
   until scontrol ping &>/dev/null; do sleep 0.2; done
-  [[ -n $head_id || $slurm_nodes == NodeName="$name"[,\ ]* ]] || return 0
+  [[ -n $head_id || $slurm_nodes, == "$name",* ]] || return 0
   scontrol update NodeName="$name" NodeAddr="$name"
   slurmd -N "$name"
   until [[ $(sinfo -h -n "$name" -o %T) =~ ^(idle|mixed|allocated)$ ]]; do sleep 0.2; done
+}
+
+# Slurm wants every name to resolve, and takes whoever answers for that node. So absent ones get a reserved address.
+absent_hosts() {
+  local node
+  for node in ${slurm_nodes//,/ }; do [[ " $* " == *" $node "* ]] || echo "192.0.2.1 $node # muster"; done
 }
 
 # Jobs on a node that has left the table end at once, without waiting for Slurm to miss it.

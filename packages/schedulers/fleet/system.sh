@@ -60,7 +60,8 @@ apply_table() {
     known+="$name,$address $key"$'\n'
     exports+="$shared $address(rw,async,no_root_squash,no_subtree_check)"$'\n'
   done <"$shared/cluster/nodes"
-  { grep -v ' # muster$' /etc/hosts; printf %s "$hosts"; } >/etc/hosts.new
+  [[ $scheduler != slurm ]] || hosts+=$(absent_hosts "${!members[@]}")
+  { grep -v -e ' # muster$' -e '^$' /etc/hosts; echo "$hosts"; } >/etc/hosts.new
   mv /etc/hosts.new /etc/hosts
   printf %s "$known" >/etc/ssh/ssh_known_hosts
   [[ -z $head_id ]] || return 0
