@@ -1,0 +1,25 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { faultKinds } from "./simulation/faults.ts";
+import { runSchedule } from "./simulation/schedule.ts";
+
+/** `MUSTER_SEEDS` is a list such as `17` or `1-5000,7001`. With `MUSTER_TRACE`, that file gets the last one's events. */
+const seeds = (process.env.MUSTER_SEEDS ?? "1-200").split(",").flatMap((range) => {
+  const [first, last = first] = range.split("-").map(Number);
+  return Array.from({ length: last - first + 1 }, (_, n) => first + n);
+});
+
+const everStruck = new Set();
+
+test.each(seeds)("the invariants hold under schedule %i", async (seed) => {
+  const { violations, struck, trace } = await runSchedule(seed);
+  for (const kind of struck) everStruck.add(kind);
+  if (process.env.MUSTER_TRACE) writeFileSync(process.env.MUSTER_TRACE, trace.join("\n"));
+  expect(violations, `Replay it with: MUSTER_SEEDS=${seed} npx vitest run schedules.test`).toEqual([]);
+});
+
+if (seeds.length >= 200) {
+  test("every kind of fault has struck", () => {
+    expect(faultKinds.filter((kind) => !everStruck.has(kind))).toEqual([]);
+  });
+}
