@@ -6,7 +6,7 @@ import { startCleanup } from "./cleanup.ts";
 import { startDeliveries, supplied } from "./deliveries.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Progress, type Ready, walk } from "./graph.ts";
-import { saveBeforeClosing } from "./saving.ts";
+import { saveBeforeClosing, saveEarly } from "./saving.ts";
 import { numbered, type Run, type Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
@@ -119,5 +119,5 @@ export function advance(snapshot: Snapshot, now: number): number {
   const idle = clusters.filter(({ name }) => !awaited.includes(name));
   const keptUntil = idle.map((cluster) => closeIfDone(snapshot, cluster, progress, now) ?? Infinity);
   endIfDone(snapshot, progress, now);
-  return Math.min(wakeAt, ...keptUntil);
+  return Math.min(wakeAt, ...keptUntil, ...clusters.map(({ name }) => saveEarly(snapshot, name, now)));
 }

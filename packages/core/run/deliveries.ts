@@ -1,4 +1,4 @@
-import { at, type Job, jobOfTask } from "../plan.ts";
+import { at, type Job, jobOfTask, type Plan } from "../plan.ts";
 import { failAttempt } from "./attempts.ts";
 import { addChore, hasChore } from "./chores.ts";
 import { dependantsOf, type Progress, type Ready, upstreamOf } from "./graph.ts";
@@ -14,6 +14,15 @@ export const lacks = (task: Task, mark: string) => task.state === "succeeded" &&
 
 export const awaitsPublish = (job: Job, task: Task) =>
   job.publish.length > 0 && lacks(task, "published") && task.publishError === undefined;
+
+/** Such as a login node's shell and its Slurm. */
+function shareFolder({ clusters }: Plan, ...names: [string, string]): boolean {
+  const [one, other] = names.map((name) => {
+    const { provision, instance, user, ssh, jump, baseDir } = at(clusters, name);
+    return provision ? name : JSON.stringify([instance, user, ssh, jump, baseDir]);
+  });
+  return one === other;
+}
 
 export function toRanges(numbers: number[]): [number, number][] {
   const ranges: [number, number][] = [];
@@ -47,13 +56,14 @@ export function startDeliveries(snapshot: Snapshot, progress: Progress[], now: n
   };
 
   for (const [index, job] of plan.jobs.entries()) {
-    const ended = at(progress, index).open === 0;
+    // No more tasks will succeed on a cluster that has failed, and it closes without waiting for them.
+    const ended = at(progress, index).open === 0 || at(run.clusters, job.cluster).failure !== undefined;
     if (ended && job.publish.length > 0) add("publish", job.cluster, job, (task) => awaitsPublish(job, task));
     if (job.outputs.length === 0) continue;
     const takers = dependantsOf(plan, index)
       .filter((n) => at(progress, n).pending > 0 && (ended || at(plan.jobs, n).each === index))
       .map((n) => at(plan.jobs, n).cluster)
-      .filter((cluster) => cluster !== job.cluster);
+      .filter((cluster) => !shareFolder(plan, cluster, job.cluster));
     if (takers.length > 0) add("store", job.cluster, job, (task) => lacks(task, "stored"));
     for (const cluster of new Set(takers)) {
       add("bring", cluster, job, (task) => lacks(task, `on:${cluster}`) && !lacks(task, "stored"));
@@ -76,7 +86,7 @@ export function supplied({ plan, tasks }: Snapshot, ready: Ready): Ready {
   let numbers = ready.tasks;
   for (const index of upstreamOf(job)) {
     const { cluster, outputs, firstTask, taskCount } = at(plan.jobs, index);
-    if (cluster === job.cluster || outputs.length === 0) continue;
+    if (shareFolder(plan, cluster, job.cluster) || outputs.length === 0) continue;
     if (index === job.each) numbers = numbers.filter((n) => !absent(tasks.get(n - job.firstTask + firstTask)));
     else if (tasks.where(absent, firstTask, taskCount).length > 0) numbers = [];
   }
@@ -131,7 +141,9 @@ export function endDelivery(
   if (chore.action === "save") endSave(snapshot, chore.cluster, error, now);
   else if (chore.action === "publish") for (const [task, publishError] of failed) tasks.update(task, { publishError });
   else {
-    const takers = plan.jobs.filter((job) => (job.cluster === chore.cluster) === (chore.action === "bring"));
+    const takers = plan.jobs.filter(({ cluster }) =>
+      chore.action === "bring" ? cluster === chore.cluster : !shareFolder(plan, cluster, chore.cluster),
+    );
     for (const job of takers) failTakers(snapshot, job, failed, now);
   }
 }

@@ -1,10 +1,11 @@
 import { at, jobOfTask } from "../plan.ts";
-import { addChore } from "./chores.ts";
+import { addChore, hasChore } from "./chores.ts";
 import { lacks, toRanges } from "./deliveries.ts";
 import type { Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
 const pauseMs = 60_000;
+const earlyMs = 10 * 60_000;
 
 const hasStarted = (task: Task) => task.log !== undefined || task.state === "succeeded";
 
@@ -12,6 +13,24 @@ function startedOn({ plan, tasks }: Snapshot, cluster: string): number[] {
   return plan.jobs.flatMap((job) =>
     job.cluster === cluster ? tasks.where(hasStarted, job.firstTask, job.taskCount) : [],
   );
+}
+
+/**
+ * Stores the outputs of a long-lived provisioned cluster as it goes, since its head may be lost and its last minutes
+ * may not do for all. Returns when to look again.
+ */
+export function saveEarly({ plan, run, tasks }: Snapshot, cluster: string, now: number): number {
+  const state = at(run.clusters, cluster);
+  if (!state.fleet || state.phase !== "open" || state.failure || state.saving) return Infinity;
+  if (run.simulated || hasChore(run, cluster, "store") || hasChore(run, cluster, "save")) return Infinity;
+  const makers = plan.jobs.filter((job) => job.cluster === cluster && job.outputs.length > 0);
+  const unsaved = makers.flatMap((job) => tasks.where((task) => lacks(task, "stored"), job.firstTask, job.taskCount));
+  const oldest = unsaved.reduce((least, task) => Math.min(least, tasks.get(task).endedAt ?? now), Infinity);
+  const dueAt = Math.max(oldest, state.storedAt ?? 0) + earlyMs;
+  if (now < dueAt) return dueAt;
+  state.storedAt = now;
+  addChore(run, cluster, { action: "store", tasks: toRanges(unsaved) });
+  return Infinity;
 }
 
 /** Outputs that go with their nodes fail their job, so that the run is not reported as a success. */

@@ -87,6 +87,8 @@ export interface ClusterState {
   taskMs?: number;
   /** A provisioned cluster's nodes power off at `deadline`. `failures` counts the launches that failed in a row. */
   fleet?: { deadline: number; failures: number; retryAt?: number; headLost?: boolean };
+  /** When outputs last began to leave a provisioned cluster ahead of its end. */
+  storedAt?: number;
   /** How the saving of a provisioned cluster's logs and outputs last went. */
   saving?: { done?: boolean; error?: string; failedAt?: number };
   /** The size of a worker that is yet to be launched. */
