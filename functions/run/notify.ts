@@ -14,11 +14,12 @@ import { table } from "#services/table";
 import { sendToWeb } from "#services/web";
 import { step } from "../handler.ts";
 
-const RunEnded = z.object({ detail: z.object({ runId: z.string(), generation: z.int() }) });
+/** The run has ended, or the teardown of `cluster` keeps failing. */
+const News = z.object({ detail: z.object({ runId: z.string(), generation: z.int(), cluster: z.string().optional() }) });
 
 /** A webhook's path is its password, so no message names more than its host. */
-async function post(stage: Stage, url: URL, view: RunView): Promise<void> {
-  const body = JSON.stringify(noticeFor(url, view));
+async function post(stage: Stage, url: URL, view: RunView, cluster?: string): Promise<void> {
+  const body = JSON.stringify(noticeFor(url, view, cluster));
   const headers = { "content-type": "application/json" };
   const reply = await sendToWeb(stage, url.href, { method: "POST", headers, body, silenceSeconds: 10 });
   const status = reply.destroy().statusCode ?? 0;
@@ -33,19 +34,19 @@ async function addressOf(stage: Stage, webhook: Value, environment: string | und
   return new URL(text);
 }
 
-/** Calls an ended run's webhooks. Each is marked once it has answered, so a repeated event calls only the others. */
-export const handler = step(RunEnded, async ({ detail: { runId, generation } }, stage) => {
+/** Calls a run's webhooks. Each is marked once it has answered, so a repeated event calls only the others. */
+export const handler = step(News, async ({ detail: { runId, generation, cluster } }, stage) => {
   const snapshot = await loadRun(stage, runId);
   if (snapshot.run.generation !== generation) return;
   const view = runView(snapshot);
   const TableName = stage.settings.table;
 
   const notify = async (webhook: Value, number: number) => {
-    const Key = { pk: `notices#${runId}`, sk: `${generation} ${number}` };
+    const Key = { pk: `notices#${runId}`, sk: [generation, number, cluster ?? []].flat().join(" ") };
     if ((await table(stage).send(new GetCommand({ TableName, Key, ConsistentRead: true }))).Item) return;
     const url = await addressOf(stage, webhook, snapshot.run.environment);
     const shouldRetry = ({ error }: { error: Error }) => !(error instanceof InputError);
-    await pRetry(() => post(stage, url, view), { retries: 3, shouldRetry });
+    await pRetry(() => post(stage, url, view, cluster), { retries: 3, shouldRetry });
     await table(stage).send(new PutCommand({ TableName, Item: Key }));
   };
   await pMap(snapshot.plan.notify, notify, { stopOnError: false }).catch(({ errors }: AggregateError) => {

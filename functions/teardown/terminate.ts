@@ -2,6 +2,7 @@ import { z } from "zod";
 import { at } from "#core/plan";
 import { loseNode } from "#core/run/batches";
 import type { Snapshot } from "#core/run/state";
+import { announceFailingTeardown } from "#services/events";
 import { type Instance, listInstances, terminate, unlistedMillis } from "#services/fleet/instances";
 import { deletePlacementGroup } from "#services/fleet/placement-groups";
 import { moveNodes } from "#services/fleet/registry";
@@ -55,7 +56,11 @@ export const handler = step(Input, async ({ runId, chore: number, confirm }, sta
     return snapshot;
   });
   const outcome = !state.fleet || (await terminateAll(stage, snapshot, number).catch((error: Error) => error));
-  if (outcome instanceof Error) logger.error("Nodes were not terminated", { runId, error: outcome });
+  if (outcome instanceof Error) {
+    logger.error("Nodes were not terminated", { runId, error: outcome });
+    // One failure may pass.
+    if (state.message?.startsWith(retrying)) await announceFailingTeardown(stage, snapshot, cluster.name);
+  }
 
   await changeRun(stage, runId, (snapshot) => {
     const { state } = choreIn(snapshot, number);

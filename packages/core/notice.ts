@@ -20,9 +20,14 @@ function linesOf({ id, name, state, createdAt, endedAt = createdAt, jobs }: RunV
   ];
 }
 
-/** What a webhook is told of an ended run. Teams takes only a card. Slack reads `text`, and programs read `run`. */
-export function noticeFor(url: URL, view: RunView): object {
-  const lines = linesOf(view);
+/**
+ * What a webhook is told of an ended run, or of a cluster that is `stuck` in its teardown. Teams takes only a card.
+ * Slack reads `text`, and programs read `run`.
+ */
+export function noticeFor(url: URL, view: RunView, stuck?: string): object {
+  const lines = stuck
+    ? [`${view.name} cannot terminate the nodes of ${stuck}, and keeps trying. See: muster status ${view.id}`]
+    : linesOf(view);
   if (!teamsHosts.test(url.hostname)) {
     const { id, name, state, startedBy, createdAt, endedAt, tasks } = view;
     return { text: lines.join("\n"), run: { id, name, state, startedBy, createdAt, endedAt, tasks } };

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { EC2Client, RunInstancesCommand, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
 import { describe, expect, test } from "vitest";
@@ -11,7 +14,7 @@ const running = ({ jobs }) => jobs.a.state === "running";
 const endless = { a: { run: "sleep 600" } };
 
 describe.concurrent("no node outlives its run", { timeout: 600_000 }, () => {
-  test("a teardown that is denied is shown with what still runs, and tried until it succeeds", async (context) => {
+  test("a teardown that is denied is shown with what still runs, notified, and tried until it succeeds", async (context) => {
     let denied = true;
     const fleet = new Fleet(context, {
       intercept: ({ operation }, perform) =>
@@ -19,14 +22,25 @@ describe.concurrent("no node outlives its run", { timeout: 600_000 }, () => {
           ? Promise.reject(new ServiceError("UnauthorizedOperation", "You are not authorized."))
           : perform(),
     });
-    const id = await fleet.start(onDemand({ count: 0 }));
-    const { state, clusters } = await fleet.follow(id, (view) => view.clusters.c.message);
+    const notices = [];
+    const webhook = createServer(
+      async (request, response) => notices.push((await json(request)).text) && response.end(),
+    );
+    await once(webhook.listen(0, "127.0.0.1"), "listening");
+    context.onTestFinished(() => webhook.close().closeAllConnections());
+    const id = await fleet.start({
+      ...onDemand({ count: 0 }),
+      notify: [`http://127.0.0.1:${webhook.address().port}/`],
+    });
+    const { state, clusters } = await fleet.follow(id, (view) => view.clusters.c.message && notices.length > 0);
     expect(state).toBe("running");
     expect(clusters.c.message).toContain(`not authorized. Perhaps still running: c (${fleet.instances()[0].id})`);
     expect(await fleet.nodes()).toMatchObject([{ state: "terminating" }]);
     denied = false;
     const ended = await fleet.follow(id);
     expect([ended.state, ended.clusters.c.message, fleet.alive()]).toEqual(["succeeded", undefined, []]);
+    await until(() => notices.some((text) => text.includes("succeeded after")));
+    expect(notices[0]).toContain("cannot terminate the nodes of c");
   });
 
   test("a launch that was never answered nor listed is ended by the sweeper once it shows", async (context) => {

@@ -1,6 +1,7 @@
 import { at } from "../plan.ts";
 import { type Failure, failAttempt, takeBack } from "./attempts.ts";
 import { type Batch, type ClusterState, numbered, type Snapshot } from "./state.ts";
+import { isLive, type Task } from "./tasks.ts";
 
 /** The node that a packed allocation is once it runs. */
 export const allocationNode = (batch: number) => `pack-${batch}`;
@@ -17,19 +18,24 @@ function fateOf({ withdrawn }: Batch, started: boolean): Failure | undefined {
   return started ? { reason: "lost", message: "It ended without leaving an exit record." } : undefined;
 }
 
-/** Nothing more will come of a batch. `failure` is for all its live tasks, where it is not known which had started. */
+/**
+ * Nothing more will come of a batch. `failure` is for all its live tasks, where it is not known which had started.
+ * `members` saves a search of the whole run.
+ */
 export function endBatch(
   snapshot: Snapshot,
   state: ClusterState,
   number: number,
   now: number,
   failure?: Failure,
+  members?: number[],
 ): void {
   const batch = state.batches[number];
   if (!batch) return;
   delete state.batches[number];
   const { tasks } = snapshot;
-  for (const task of tasks.where((t) => t.batch === number && (t.state === "queued" || t.state === "running"))) {
+  const isLeft = (task: Task) => task.batch === number && isLive(task);
+  for (const task of members?.filter((member) => isLeft(tasks.get(member))) ?? tasks.where(isLeft)) {
     const cancelled = batch.withdrawn?.as === "cancelled";
     const fate = (cancelled ? undefined : failure) ?? fateOf(batch, tasks.get(task).state === "running");
     if (fate) failAttempt(snapshot, task, fate, now);

@@ -127,7 +127,14 @@ function apply(
       return;
     case "done": {
       const restarted = { reason: "node-failure", message: "Its node restarted." } as const;
-      endBatch(snapshot, state, record.batch, now, record.crashed ? restarted : undefined);
+      endBatch(
+        snapshot,
+        state,
+        record.batch,
+        now,
+        record.crashed ? restarted : undefined,
+        live.get(record.batch) ?? [],
+      );
     }
   }
 }

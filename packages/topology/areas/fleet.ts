@@ -34,6 +34,7 @@ export const fleet: Area = {
         "changeRun",
         "moveNodes",
         "leaveWatch",
+        "events:PutEvents",
         "ec2:DescribeInstances",
         "ec2:TerminateInstances",
         "ec2:DeletePlacementGroup",
@@ -69,6 +70,15 @@ export const fleet: Area = {
       name: "spot-interruption",
       pattern: { source: ["aws.ec2"], "detail-type": ["EC2 Spot Instance Interruption Warning"] },
       target: { function: "fleet/event" },
+    },
+    {
+      name: "teardown-failing",
+      pattern: {
+        source: ["muster"],
+        "detail-type": ["Teardown Failing"],
+        detail: { stage: ["${stage}"], notifies: [true] },
+      },
+      target: { function: "run/notify" },
     },
   ],
   everyMinute: ["fleet/sweep"],
