@@ -30,7 +30,11 @@ async function isThere(client: S3Client, item: Item): Promise<boolean> {
 async function partsOf(client: S3Client, item: Item): Promise<Part[]> {
   const parts: Part[] = [];
   const upload = { ...parseS3(urlOf(item)), UploadId: item.upload };
-  for await (const { Parts = [] } of paginateListParts({ client }, upload)) parts.push(...Parts);
+  for await (const { Parts = [], IsTruncated } of paginateListParts({ client }, upload)) {
+    parts.push(...Parts);
+    // The last page has a marker too, which the SDK would follow for ever.
+    if (!IsTruncated) break;
+  }
   return parts;
 }
 
