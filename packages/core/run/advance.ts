@@ -71,7 +71,7 @@ function closeIfDone(snapshot: Snapshot, { name }: Cluster, progress: Progress[]
   if (state.phase !== "open" && state.phase !== "opening") return;
   if (!state.failure && plan.jobs.some((job, n) => job.cluster === name && at(progress, n).open > 0)) return;
   // Nobody waits for a boot or a bootstrap any more, and closing ends it. A launch must finish, or it would be missed.
-  if (Object.values(state.nodes).every(({ launch, instanceId }) => !launch || instanceId)) {
+  if (Object.values(state.nodes).every((node) => node.state !== "starting" || !node.launch || node.instanceId)) {
     for (const [number, { cluster, action }] of numbered(run.chores)) {
       if (cluster === name && (action === "open" || action === "grow")) delete run.chores[number];
     }
