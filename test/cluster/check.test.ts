@@ -44,7 +44,7 @@ test("each job's own trouble is named", async () => {
     ...plain,
     billed: { resources: { account: "nope" }, run: "true" },
     huge: { resources: { nodes: 99 }, run: "true" },
-    built: { modules: ["gcc"], run: "true" },
+    built: { modules: ["gcc"], container: "x.sif", run: "true" },
   };
   const { stdout, code } = await site.muster.run(["check", site.write({ jobs }), "--wait", "120"]);
   expect(code).toBe(1);

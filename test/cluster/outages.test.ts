@@ -1,10 +1,11 @@
 import { afterAll, expect, test } from "vitest";
+import { until } from "./labs/lab.ts";
 import { awaitMark, startSite } from "./labs/site.ts";
 
 const site = await startSite({
-  settings: { MessageTimeout: 3, PreemptType: "preempt/partition_prio", PreemptMode: "CANCEL" },
+  settings: { MessageTimeout: 3, MaxJobCount: 100, PreemptType: "preempt/partition_prio", PreemptMode: "CANCEL" },
 });
-const { slurm, wrap, mark, marked } = site;
+const { slurm, sshd, wrap, mark, marked } = site;
 afterAll(site.stop);
 
 test("a controller frozen during sbatch gives one job, not two", async () => {
@@ -142,4 +143,13 @@ test("a job that a stale queue still shows as running stays as it ended", async 
   // Only a reply of the queue can end this one, and the same reply shows the other as running.
   await slurm.run("scancel", ...(await started.queued("running")).map((job) => job.id));
   expect((await started.ended()).jobs.bad).toMatchObject({ state: "failed", reason: "exit", exitCode: 3 });
+});
+
+test("a sweep that would pass the controller's MaxJobCount goes in as far as it fits", async () => {
+  wrap("sbatch", 'real "$@" 2> >(tee -a ~/complaints >&2)');
+  const jobs = { many: { sweep: 120, resources: { flags: ["--hold"] }, run: "true" } };
+  const started = await site.start({ jobs });
+  await until(async () => (await started.queued()).length >= 50);
+  expect(await sshd.shell("head -n 1 complaints")).not.toContain("retrying");
+  expect((await started.status()).jobs.many.tasks.failed).toBeUndefined();
 });

@@ -55,11 +55,16 @@ const untriable = "77";
 export function readFindings(stdout: string, scheduler: string): Finding[] {
   const probes = [...stdout.matchAll(/^probe\|(\w+)\|([\w.-]*)\|(\d+)\|([\w+/=]*)$/gm)];
   if (probes.length === 0) return [unreachable("The head gave no answer.")];
+  const failedSetups = probes.flatMap(([, check, , status, encoded]) =>
+    check === "setup" && status !== "0" ? encoded : [],
+  );
   return probes.flatMap(([, check = "", job, status, encoded = ""]): Finding | [] => {
     const output = withoutPlaces(Buffer.from(encoded, "base64").toString()).trim();
     if (check === "unfinished") return unfinished(output, scheduler);
     const [passed, failed, fix] = wordings[check] ?? [];
     if (!passed || !failed) return [];
+    const repeatsSetup = check !== "setup" && status !== "0" && failedSetups.includes(encoded);
+    if (repeatsSetup) return [];
     const about = { check, ...(job && { job }) };
     if (status === "0") return { ...about, state: "ok", message: passed.replace("%", () => output) };
     if (status === untriable) return { ...about, state: "untried", message: "There is no mpicc to build a test with." };

@@ -78,6 +78,11 @@ GRANTED
   # In a log's path "%" starts a pattern, and Slurm has no way to spell a backslash.
   log=${PWD//%/%%}/logs/$log.err
   [[ $log != *\\* ]] || log=/dev/null
-  sbatch --parsable "${first[@]}" ${array:+"--array=$array"} --chdir="$PWD" --open-mode=append \
-    --output="$log" --error="$log" "$@" job.sbatch
+  set -- "${first[@]}" ${array:+"--array=$array"} --chdir="$PWD" --open-mode=append --output="$log" --error="$log" "$@"
+  # Where an array would pass MaxJobCount, sbatch retries for two minutes. A dry run says so at once.
+  if [[ $array && $(sbatch --test-only "$@" job.sbatch 2>&1) == *'Resource temporarily unavailable'* ]]; then
+    echo "Slurm is temporarily unable to accept this many jobs (MaxJobCount)." >&2
+    exit 1
+  fi
+  sbatch --parsable "$@" job.sbatch
 )
