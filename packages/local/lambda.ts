@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Stage } from "#services/stage";
 import type { FunctionName, FunctionSpec } from "#topology/types";
 import { account, region, settings } from "./settings.ts";
+import { s3Tracer } from "./trace.ts";
 
 export type Handler = (event: unknown, context: object) => Promise<unknown>;
 
@@ -14,7 +15,10 @@ export const maxPayloadBytes = 6 * 1024 * 1024;
 export const arnOf = (name: FunctionName) => arnPrefix + name;
 export const functionAt = (arn: string) => arn.slice(arnPrefix.length) as FunctionName;
 
-const ownerConfig = async (environment?: string) => (await import("./user-aws.ts")).userConfig(environment);
+const ownerConfig = (caller: FunctionName) => async (environment?: string) => ({
+  ...(await (await import("./user-aws.ts")).userConfig(environment)),
+  logger: s3Tracer(caller),
+});
 
 export const namedError = (name: string, message: string) => Object.assign(new Error(message), { name });
 
@@ -34,7 +38,7 @@ export function createLambda({ functions, load, clientConfig, signal }: Host): I
     const existing = sandboxes.get(name);
     if (existing && !existing.life.signal.aborted) return existing;
     const life = new AbortController();
-    const stage = new Stage(settings, clientConfig(name, AbortSignal.any([signal, life.signal])), ownerConfig);
+    const stage = new Stage(settings, clientConfig(name, AbortSignal.any([signal, life.signal])), ownerConfig(name));
     sandboxes.set(name, { stage, life });
     return { stage, life };
   }

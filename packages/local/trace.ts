@@ -21,3 +21,11 @@ export function trace({ input, ...call }: SdkCall): void {
     // A trace never changes how a call ends.
   }
 }
+
+/** An SDK logger, for the S3 clients that bypass the stand-ins. It hears of each call, and of each URL that is signed. */
+export function s3Tracer(caller: string) {
+  if (!file) return undefined;
+  const note = ({ commandName, input }: { commandName?: string; input?: unknown }) =>
+    commandName && trace({ caller, service: "s3", operation: commandName.replace(/Command$/, ""), input });
+  return { info: note, error: note, debug() {}, warn() {} };
+}

@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
+import { GetObjectCommand } from "@aws-sdk/client-s3";
 import type { Submission } from "#core/api/submission";
 import { ConflictError, InputError } from "#core/errors";
 import { type Plan, taskTotal } from "#core/plan";
@@ -7,9 +8,8 @@ import { Tasks } from "#core/run/tasks";
 import { secretsOfPlan } from "#core/secrets";
 import { compile } from "#core/workflow/compile";
 import { unless } from "./errors.ts";
-import { checkBucket } from "./guard.ts";
 import { startExecution } from "./machines.ts";
-import { getObject } from "./objects.ts";
+import { bucketsOf, parseS3 } from "./results/buckets.ts";
 import { checkDestinations } from "./results/destinations.ts";
 import { runIdOf } from "./run-ids.ts";
 import { markLive } from "./run-lists.ts";
@@ -26,13 +26,13 @@ interface Origin {
   execution?: string;
 }
 
-async function workflowOf(stage: Stage, { workflow }: Submission): Promise<Submission["workflow"]> {
-  const [, bucket, key] = (typeof workflow === "string" && /^s3:\/\/([^/\s]+)\/(.+)$/.exec(workflow)) || [];
-  if (!bucket || !key) return workflow;
-  checkBucket(stage.settings, bucket);
-  const bytes = await getObject(stage, key, bucket).catch(unless("NoSuchKey", "NoSuchBucket", "AccessDenied"));
-  if (!bytes) throw new InputError(`${workflow} does not exist, or this stack may not read it.`);
-  return new TextDecoder().decode(bytes);
+async function workflowOf(stage: Stage, { workflow, environment }: Submission): Promise<Submission["workflow"]> {
+  if (typeof workflow !== "string" || !/^s3:\/\/[^/\s]+\/.+$/.test(workflow)) return workflow;
+  const object = parseS3(workflow);
+  const read = async () => (await bucketsOf(stage, environment)(object.Bucket)).send(new GetObjectCommand(object));
+  const { Body } = (await read().catch(unless("NoSuchKey", "NoSuchBucket", "AccessDenied"))) ?? {};
+  if (!Body) throw new InputError(`${workflow} does not exist, or this stack may not read it.`);
+  return Body.transformToString();
 }
 
 /** Compiles a submission, and refuses what this stack could not run. */

@@ -17,8 +17,8 @@ export async function putObject(stage: Stage, key: string, Body: string | Uint8A
   await stage.client(S3Client).send(new PutObjectCommand({ ...objectIn(stage, key), Body }));
 }
 
-export async function getObject(stage: Stage, key: string, bucket = stage.settings.bucket): Promise<Buffer> {
-  const { Body } = await stage.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key }));
+export async function getObject(stage: Stage, key: string): Promise<Buffer> {
+  const { Body } = await stage.client(S3Client).send(new GetObjectCommand(objectIn(stage, key)));
   return Buffer.from((await Body?.transformToByteArray()) ?? []);
 }
 

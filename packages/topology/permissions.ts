@@ -22,7 +22,7 @@ const writeRows: Action[] = ["dynamodb:PutItem", "dynamodb:UpdateItem", "dynamod
 const changeRun: Action[] = [...loadRun, ...writeRows, "s3:PutObject plans/", "states:SendTaskSuccess"];
 const sendCommand: Action[] = ["ssm:SendCommand", "s3:PutObject tmp/", "s3:GetObject tmp/"];
 const siteOf: Action[] = ["ssm:ListTagsForResource", "ec2:DescribeInstances"];
-const planOf: Action[] = [...siteOf, "s3:GetObject allowed", "ssm:GetParameters"];
+const planOf: Action[] = [...siteOf, "s3:ListBucket allowed", "s3:GetObject allowed", "ssm:GetParameters"];
 
 /** What the functions of these names in `services` need. A signed URL needs the right of whoever signed it. */
 const services = {
