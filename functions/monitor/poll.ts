@@ -9,10 +9,15 @@ import type { Stage } from "#services/stage";
 import { loadWatched, noteSilence, readWatch } from "#services/watches";
 import { step } from "../handler.ts";
 
-function record(stage: Stage, { runId, cluster, generation, cursor, lines }: Section): Promise<void> {
+const faults = {
+  missing: "The run's folder is not there.",
+  full: "The run's folder cannot be written to. If its disk is full or over quota, free some space and the run goes on.",
+};
+
+function record(stage: Stage, { runId, cluster, generation, fault, cursor, lines }: Section): Promise<void> {
   return changeRun(stage, runId, (snapshot) => {
     if (snapshot.run.generation !== generation) return;
-    if (cursor === undefined) recordSilence(snapshot, cluster, "The run's folder is not there.", Date.now());
+    if (fault) recordSilence(snapshot, cluster, faults[fault], Date.now());
     else recordReport(snapshot, cluster, readReport(at(snapshot.plan.clusters, cluster), cursor, lines), Date.now());
   });
 }
@@ -21,7 +26,10 @@ async function recordWatch(stage: Stage, instance: string, turn: number, { repli
   const sections = replies.flatMap(({ exitCode, stdout }) => (exitCode === 0 ? readSections(stdout) : []));
   await Promise.all(sections.map((section) => record(stage, section)));
   const broken = replies.filter(({ exitCode }) => exitCode !== 0);
-  if (!failure && broken.length === 0) return { instance, turn, next: "watch" };
+  // Records that cannot be gathered end each new watch at once. A leg that is all down pauses by itself.
+  const wouldSpin = sections.some(({ fault }) => fault === "full") && sections.some(({ fault }) => !fault);
+  const next = failure || wouldSpin ? "pause" : "watch";
+  if (!failure && broken.length === 0) return { instance, turn, next };
 
   const watch = await readWatch(stage, instance);
   if (watch?.turn !== turn) return { next: "end" };
@@ -34,7 +42,7 @@ async function recordWatch(stage: Stage, instance: string, turn: number, { repli
       stderr.trim() || "The connection was lost.",
     );
   }
-  return { instance, turn, next: failure ? "pause" : "watch" };
+  return { instance, turn, next };
 }
 
 /** Reads a command that has ended, records what it says, and so wakes whoever waits for that. */

@@ -78,7 +78,7 @@ test("no part of a failure's record reads as a success", () => {
 test("a watch's output is split by run, and tells a missing folder from a quiet one", () => {
   expect(readSections(`banner\nledger aaa hpc 1 4\n${good[0]}\nmissing bbb hpc 2`)).toEqual([
     { runId: "aaa", cluster: "hpc", generation: 1, cursor: 4, lines: [good[0]] },
-    { runId: "bbb", cluster: "hpc", generation: 2, cursor: undefined, lines: [] },
+    { runId: "bbb", cluster: "hpc", generation: 2, cursor: 0, fault: "missing", lines: [] },
   ]);
 });
 

@@ -50,22 +50,25 @@ export interface Section {
   runId: string;
   cluster: string;
   generation: number;
-  /** Absent: the run's folder is not there. */
-  cursor?: number;
+  /** What keeps the watch from reporting on the run's folder, if anything does. */
+  fault?: "missing" | "full";
+  cursor: number;
   lines: string[];
 }
 
 export function readSections(stdout: string): Section[] {
   const sections: Section[] = [];
   for (const line of stdout.split("\n")) {
-    const [, runId, cluster, generation, cursor] = /^(?:ledger|missing) (\w+) (\S+) (\d+)(?: (\d+))?$/.exec(line) ?? [];
+    const [, kind, runId, cluster, generation, cursor] =
+      /^(ledger|missing|full) (\w+) (\S+) (\d+)(?: (\d+))?$/.exec(line) ?? [];
     if (!runId || !cluster) sections.at(-1)?.lines.push(line);
     else
       sections.push({
         runId,
         cluster,
         generation: Number(generation),
-        cursor: cursor ? Number(cursor) : undefined,
+        fault: kind === "missing" || kind === "full" ? kind : undefined,
+        cursor: Number(cursor ?? 0),
         lines: [],
       });
   }

@@ -91,15 +91,24 @@ ask_if_due() {
   ask "$now" </dev/null &>/dev/null &
 }
 
+# After a gather that failed, tells a full disk from a race with another watch, and takes its draft away.
+is_full() {
+  local draft=$ledger/reports/.$HOSTNAME.$BASHPID full=0
+  mkdir -p "$draft" && echo >"$draft/probe" && full=1
+  rm -rf "$draft"
+  return "$full"
+} 2>/dev/null
+
 report() {
-  local n queue last read_to
+  local n queue last read_to full
   for n in "${!ledgers[@]}"; do
-    ledger=${ledgers[n]} queue=(0)
+    ledger=${ledgers[n]} queue=(0) full=''
     [[ -d $ledger/inbox ]] || { echo "missing ${names[n]}" && continue; }
     [[ ! -e $ledger/queue ]] || mapfile -t queue <"$ledger/queue"
     # Without all the records from before it, the scheduler's reply would make finished tasks look lost.
-    gather "${cursors[n]}" || ! has_news "${cursors[n]}" || queue=(0)
+    gather "${cursors[n]}" || ! has_news "${cursors[n]}" || { queue=(0) && is_full && full=1; }
     find_last "${cursors[n]}"
+    [[ $full ]] && ((last == cursors[n])) && echo "full ${names[n]}" && continue
     echo "ledger ${names[n]} $last"
     ((queue[0] <= queue_times[n])) || echo "queue ${queue[*]:0:3}"
     while ((cursors[n]++ < last)); do echo "$(<"$ledger/reports/${cursors[n]}/records")" || return; done
