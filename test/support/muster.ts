@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
-export const cli = join(repository, "dist/muster.js");
+const cli = join(repository, "dist/muster.js");
 
 export interface RunOptions {
   /** Laid over the scratch environment; `undefined` removes a variable. */
