@@ -19,7 +19,13 @@ test.each(seeds)("the invariants hold under schedule %i", async (seed) => {
 });
 
 if (seeds.length >= 200) {
-  test("every kind of fault has struck", () => {
-    expect(faultKinds.filter((kind) => !everStruck.has(kind))).toEqual([]);
+  test.each(faultKinds)("the invariants have been checked after this fault: %s", async (kind) => {
+    // One that needs a rare workflow may have had no chance above.
+    for (let seed = 1; !everStruck.has(kind) && seed <= 300; seed++) {
+      const { violations, struck } = await runSchedule(seed, { only: kind });
+      expect(violations).toEqual([]);
+      if (struck.has(kind)) everStruck.add(kind);
+    }
+    expect(everStruck).toContain(kind);
   });
 }

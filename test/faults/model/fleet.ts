@@ -35,6 +35,7 @@ export class Fleet {
     const node = { ...order, id, state: "running", launchedAt: Date.now(), machine, head, isHead: !headId };
     this.all.set(id, node);
     if (!head.faults.strikes("node never boots")) this.#boot(node, variable(userData.toString(), "scheduler"));
+    sleep(Date.parse(order.tags["muster:deadline"]) - Date.now()).then(() => this.end([node]));
     return node;
   }
 

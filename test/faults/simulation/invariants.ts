@@ -86,10 +86,12 @@ export function* checkRun(world: World, plan: Plan, stored: Stored) {
   const { run, tasks } = stored;
   const byTask = Array.from({ length: taskTotal(plan) }, (): Attempt[] => []);
   for (const attempt of world.truth) if (attempt.run === run.id) byTask[attempt.task].push(attempt);
-  const lostNode = world.faults.struck.has("instance dies") || world.faults.struck.has("spot instance taken back");
+  const isShortLived = Object.values(plan.clusters).some(({ provision }) => provision?.maxLifetimeSeconds < 3600);
+  const lostNode =
+    isShortLived || world.faults.struck.has("instance dies") || world.faults.struck.has("spot instance taken back");
   const expected = undisturbed(plan);
   const gaveUp = JSON.stringify(stored).includes("kept failing");
-  const isCutShort = gaveUp || (plan.onFailure === "cancel" && expected.includes("failed"));
+  const isCutShort = gaveUp || isShortLived || (plan.onFailure === "cancel" && expected.includes("failed"));
   const isForeseeable = world.faults.wereHarmless() && !isCutShort;
 
   for (const [number, attempts] of byTask.entries()) {

@@ -6,7 +6,12 @@ export const work = (seconds: number, failures = 0) => `sleep ${seconds}; test $
 function provision({ between, chance }: Dice) {
   const count = between(1, 2);
   const sizes = { count, min_count: between(0, count), instance_type: ["c7i.large", "c6i.large"] };
-  return { ...sizes, idle_timeout: "10s", spot: chance(0.5), max_lifetime: "12h" };
+  return {
+    ...sizes,
+    idle_timeout: "10s",
+    spot: chance(0.5),
+    max_lifetime: chance(0.15) ? `${between(60, 150)}s` : "12h",
+  };
 }
 
 function cluster(dice: Dice) {
