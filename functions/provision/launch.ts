@@ -2,6 +2,7 @@ import { EC2Client } from "@aws-sdk/client-ec2";
 import type { NodeView } from "#core/api/nodes";
 import { recordLaunch, recordRefusal, startingNodes } from "#core/fleet/boot";
 import { headTypes, leastOf, workerTypes } from "#core/fleet/instance-types";
+import { refuseMisfits } from "#core/fleet/misfits";
 import { layOut } from "#core/fleet/nodes";
 import { LaunchError } from "#core/fleet/refusals";
 import { at } from "#core/plan";
@@ -62,8 +63,12 @@ async function launchAll(stage: Stage, runId: string, number: number): Promise<v
   const least = (names: string[]) => leastOf(names.map((name) => at(types, name)));
   const sizes = { head: least(headTypes(provision)), worker: least(workerTypes(provision)) };
   await changeRun(stage, runId, (snapshot) => {
-    const { chore, cluster } = choreIn(snapshot, number);
-    if (chore.action === "open") layOut(snapshot.run, { ...cluster, provision }, sizes, Date.now());
+    const { chore, cluster, state } = choreIn(snapshot, number);
+    if (chore.action !== "open") return;
+    if (refuseMisfits(snapshot, { ...cluster, provision }, sizes, Date.now())) {
+      state.phase = "unused";
+      delete snapshot.run.chores[number];
+    } else layOut(snapshot.run, { ...cluster, provision }, sizes, Date.now());
   });
 
   for (;;) {

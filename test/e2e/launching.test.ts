@@ -76,6 +76,17 @@ describe.concurrent("launching", { timeout: 600_000 }, () => {
     expect(fleet.instances().map(({ state }) => state)).toEqual(["terminated"]);
   });
 
+  test("nothing is launched for a job that no node could hold, but is for a later one", async (context) => {
+    const fleet = new Fleet(context);
+    const huge = { run: "true", resources: { nodes: 2 } };
+    const { jobs } = await fleet.run(onDemand({ count: 0 }, { huge, next: { run: "true", needs: ["huge"] } }));
+    expect([jobs.huge.reason, jobs.next.state, fleet.instances()]).toEqual(["refused", "skipped", []]);
+    const later = await fleet.run(
+      onDemand({ count: 0 }, { huge, tidy: { run: "true", needs: ["huge"], when: "always" } }),
+    );
+    expect(later.jobs.tidy.state).toBe("succeeded");
+  });
+
   test("a node that dies while it boots is replaced", async (context) => {
     const fleet = new Fleet(context, failingToBoot(1, "exit"));
     expect((await fleet.run(onDemand({ count: 0 }))).state).toBe("succeeded");

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -48,9 +49,10 @@ export class Fleet {
 
   /** A request that a killed stack has swallowed is made again. */
   async api(method, url, body?) {
+    const key = randomUUID();
     for (;;) {
       const { stack } = this;
-      const headers = { "content-type": "application/json", "idempotency-key": JSON.stringify(body ?? "").length };
+      const headers = { "content-type": "application/json", "idempotency-key": key };
       let reply;
       stack.request({ method, url, headers, body: JSON.stringify(body) }).then((answer) => {
         reply = answer;
