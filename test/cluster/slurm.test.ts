@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { account, until } from "./labs/lab.ts";
 import { awaitMark, startSite } from "./labs/site.ts";
@@ -62,6 +63,23 @@ test("a script's own lines count, over the cluster's defaults and under the job'
     expect(seen).toContain(field);
   }
   expect(run.read("said")).toBe("a b 3\n");
+});
+
+test("modules load although only a login shell has the command, and one that is missing fails the setup", async () => {
+  const profile = `${site.sshd.home}/.bash_profile`;
+  const plain = readFileSync(profile, "utf8");
+  writeFileSync(profile, `${plain}eval "$(modulecmd bash autoinit)"; export -nf module; module use ~/modules\n`);
+  onTestFinished(() => writeFileSync(profile, plain));
+  await site.sshd.shell("type modulecmd && mkdir -p modules/solver");
+  writeFileSync(`${site.sshd.home}/modules/solver/2.1`, "#%Module\nsetenv SOLVER v2.1\n");
+  const run = await site.run({
+    jobs: {
+      found: { modules: ["solver/2.1"], run: "echo $SOLVER >seen" },
+      gone: { modules: ["solver/9"], run: "true" },
+    },
+  });
+  expect(run.read("seen")).toBe("v2.1\n");
+  expect(run.jobs.gone).toMatchObject({ reason: "setup", message: expect.stringContaining("solver/9") });
 });
 
 test("the tasks of an each job that become ready together go in as one array", async () => {
