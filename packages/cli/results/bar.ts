@@ -6,7 +6,7 @@ const frameMillis = 100;
 
 /** A progress bar for a terminal. For a pipe it draws nothing. */
 export async function openBar(totalBytes: number) {
-  const isShown = process.stderr.isTTY && process.env.TERM !== "dumb" && totalBytes > 0;
+  const isShown = process.stderr.isTTY && process.stderr.columns > 0 && process.env.TERM !== "dumb" && totalBytes > 0;
   const draw = isShown ? (await import("log-update")).logUpdateStderr : undefined;
   const began = Date.now();
   let [done, drawnAt] = [0, 0];

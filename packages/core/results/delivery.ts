@@ -96,7 +96,7 @@ export const sourceOf = ({ dir, pattern }: Want) => `${dir}\0${pattern}`;
 export const totalBytes = (files: { size: number }[]) => files.reduce((sum, { size }) => sum + size, 0);
 
 /** The first files that keep within both limits, and at least one. */
-export function upTo<File extends { size: number }>(files: File[], count: number, bytes: number): File[] {
+function upTo<File extends { size: number }>(files: File[], count: number, bytes: number): File[] {
   let sum = 0;
   return files.slice(0, count).filter(({ size }, position) => {
     sum += size;

@@ -26,7 +26,10 @@ export async function settleFolders({ items }: Round, reply: Reply): Promise<voi
     const what = `Cannot publish to ${folder.base}${folder.rest}: `;
     for (const item of folder.items) {
       if (answer?.status === 200) item.arrived = posix.join(answer.text, item.file.path);
-      else item.failure = answer ? passing(what + answer.text.slice(-500)) : setbackOf(reply, what);
+      else
+        item.failure = answer
+          ? passing(what + answer.text.replace(/^\w+: line \d+: /gm, "").slice(-500))
+          : setbackOf(reply, what);
     }
   }
 }
