@@ -16,14 +16,14 @@ function targetOf(entry: Publish, filled: (template: Template) => string): Targe
   return { kind: "folder", base, rest: to.slice(base.length) };
 }
 
-type Pick = (job: Job, filled: (template: Template) => string) => [pattern: Template, target: Target][];
+type Pick = (job: Job, filled: (template: Template) => string, task: number) => [pattern: Template, target: Target][];
 
 function gather(plan: Plan, tasks: number[], pick: Pick, optional = false): Want[] {
   const wants = new Map<string, Want>();
   for (const task of tasks) {
     const job = jobOfTask(plan, task);
     const filled = (template: Template) => fill(template, plan, job, task - job.firstTask);
-    for (const [path, target] of pick(job, filled)) {
+    for (const [path, target] of pick(job, filled, task)) {
       const want = { dir: filled(job.dir ?? "."), pattern: filled(path), target };
       const key = JSON.stringify(want);
       if (!wants.get(key)?.tasks.push(task)) wants.set(key, { ...want, tasks: [task], optional });
@@ -41,7 +41,8 @@ export function resultsOf(plan: Plan, tasks: number[]): Want[] {
 }
 
 /** The patterns that a chore moves. */
-export function wantsOf({ plan }: Snapshot, chore: Chore): Want[] {
+export function wantsOf(snapshot: Snapshot, chore: Chore): Want[] {
+  const { plan } = snapshot;
   const tasks = fromRanges("tasks" in chore ? chore.tasks : []);
   if (chore.action === "publish") {
     return gather(plan, tasks, (job, filled) => job.publish.map((entry) => [entry.path, targetOf(entry, filled)]));
@@ -53,7 +54,13 @@ export function wantsOf({ plan }: Snapshot, chore: Chore): Want[] {
   const logs = ["*/batches/*/logs/*.out", "*/batches/*/logs/*.err", "*/*.log"].map(
     (pattern): Want => ({ dir: ".muster/", pattern, target: saved, tasks: [], optional: true }),
   );
-  return [...logs, ...resultsOf(plan, tasks)];
+  // What has been published is safe, unless it went to a folder, which may go with the nodes.
+  const atRisk: Pick = (job, filled, task) => {
+    const isPublished = snapshot.tasks.get(task).delivered?.includes("published");
+    const entries = job.publish.filter((entry) => !isPublished || targetOf(entry, filled).kind === "folder");
+    return [...job.outputs, ...entries.map(({ path }) => path)].map((path) => [path, saved]);
+  };
+  return [...logs, ...gather(plan, tasks, atRisk, true)];
 }
 
 export const jobOfWant = (plan: Plan, want: Want) => jobOfTask(plan, at(want.tasks, 0));

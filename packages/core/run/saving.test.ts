@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { PaperRun } from "#test/support/paper-run";
+import { wantsOf } from "../results/wants.ts";
 import { endDelivery } from "./deliveries.ts";
 import { numbered } from "./state.ts";
 
@@ -73,4 +74,19 @@ test.each([
   paper.report(paper.endRecords(0));
   const chores = Object.values(paper.snapshot.run.chores).map(({ action }) => action);
   expect(chores.filter((action) => action === "store")).toEqual(actions);
+});
+
+test("the last save leaves out what has been published beyond the cluster", () => {
+  const publish = [
+    { path: "far", to: "s3://results" },
+    { path: "near", to: "~/results" },
+  ];
+  const { snapshot } = new PaperRun({
+    clusters: { lab: { scheduler: "slurm" } },
+    jobs: { make: { run: "x", publish } },
+  });
+  const saved = () => wantsOf(snapshot, { action: "save", tasks: [[0, 0]] }).filter(({ tasks }) => tasks.length > 0);
+  expect(saved().map(({ pattern }) => pattern)).toEqual(["far", "near"]);
+  snapshot.tasks.update(0, { delivered: ["published"] });
+  expect(saved().map(({ pattern }) => pattern)).toEqual(["near"]);
 });
