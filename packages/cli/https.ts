@@ -1,9 +1,7 @@
 import { type RequestOptions, request } from "node:https";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { getProxyForUrl } from "proxy-from-env";
+import { proxyFor } from "#services/proxy";
 
-/** Many login nodes reach the outside only through `https_proxy`, which Node ignores. */
+/** Apart from its caller, so that only a client of a deployed stack loads it. */
 export function secureRequest(url: URL, options: RequestOptions) {
-  const proxy = getProxyForUrl(url.href);
-  return request(url, { ...options, agent: proxy ? new HttpsProxyAgent(proxy) : undefined });
+  return request(url, { ...options, agent: proxyFor(url.href) });
 }

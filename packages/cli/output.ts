@@ -39,6 +39,10 @@ export function printable(text: string): string {
     .replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 }
 
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
+
 export function widthOf(text: string): number {
   return stripVTControlCharacters(text).length;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { loadSharedConfigFiles } from "@smithy/core/config";
-import { proxyFor } from "#services/web";
+import { proxyFor } from "#services/proxy";
 
 function variablesIn(file?: string): Record<string, string | undefined> {
   const entries = file ? readFileSync(file, "utf8").split("\0") : [];

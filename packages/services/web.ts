@@ -3,9 +3,8 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { isIP, type LookupFunction } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { getProxyForUrl } from "proxy-from-env";
 import { allowedAddress } from "./guard.ts";
+import { proxyFor } from "./proxy.ts";
 import type { Stage } from "./stage.ts";
 
 interface Message {
@@ -20,12 +19,6 @@ const fixedAt =
   (address: string): LookupFunction =>
   (_host, { all }, found) =>
     all ? found(null, [{ address, family: isIP(address) }]) : found(null, address, isIP(address));
-
-/** Many login nodes reach the outside only through `https_proxy`, which Node ignores. */
-export function proxyFor(url: string) {
-  const proxy = url.startsWith("https:") && getProxyForUrl(url);
-  return proxy ? new HttpsProxyAgent(proxy) : undefined;
-}
 
 /** One exchange with a URL that a workflow named, if the guard lets it pass. No redirect is followed. */
 export async function sendToWeb(stage: Stage, url: string, message: Message): Promise<IncomingMessage> {

@@ -3,11 +3,11 @@ import type { Submission } from "#core/api/submission";
 import { redeem } from "#core/api/tickets";
 import type { Cluster } from "#core/plan";
 import { call } from "../client.ts";
+import { lendEnvironment } from "../environment.ts";
 import { exitCodes } from "../failure.ts";
 import type { JsonOption, WorkflowOptions } from "../options.ts";
 import { colours, note, print, printable, printJson } from "../output.ts";
 import { readWorkflow } from "../reading.ts";
-import { lendEnvironment } from "../submitting.ts";
 
 const marks = { ok: colours.green("ok     "), untried: colours.yellow("untried"), failed: colours.red("failed ") };
 

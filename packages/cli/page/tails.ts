@@ -4,9 +4,9 @@ import { redeem } from "#core/api/tickets";
 import type { TaskView } from "#core/api/views";
 import { type LogName, type LogTail, logKey, streams } from "#web/source";
 import { call } from "../client.ts";
+import { withEnvironment } from "../environment.ts";
 import { messageOf, UnreachableError } from "../failure.ts";
 import { note } from "../output.ts";
-import { withEnvironment } from "./environment.ts";
 
 const [tailBytes, patienceSeconds, mostInReport] = [32_768, 60, 10];
 

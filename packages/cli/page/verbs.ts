@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples, jsonOption, wholeNumber } from "../options.ts";
+import { examples, jsonOption, runHelp, wholeNumber } from "../options.ts";
 
 export function register(program: Command): void {
   program
@@ -14,7 +14,7 @@ export function register(program: Command): void {
   program
     .command("report")
     .summary("write a run's page as one HTML file")
-    .argument("[run]", "a run's id, or a unique prefix (default: the latest)")
+    .argument("[run]", `${runHelp} (default: the latest)`)
     .option("-o, --out <file>", "where to write it (default: <name>_<id>.html)")
     .option("--no-logs", "leave out the logs of failed tasks")
     .addOption(jsonOption)

@@ -2,8 +2,7 @@ import prettyMilliseconds from "pretty-ms";
 import { counted } from "#core/counts";
 import type { Forecast } from "#core/forecast/forecast";
 import { at, type Plan } from "#core/plan";
-import { colours, printable, table } from "../output.ts";
-import { oneLine } from "../runs/phrases.ts";
+import { colours, oneLine, printable, table } from "../output.ts";
 
 const barWidth = 24;
 const headings = ["JOB", "CLUSTER", "NEEDS", "TASKS", "EACH", "START", "END", ""];

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { examples, jsonOption, withWorkflowOptions } from "../options.ts";
+import { examples, fileHelp, jsonOption, withWorkflowOptions } from "../options.ts";
 
 export function register(program: Command): void {
   withWorkflowOptions(program.command("plan"))
     .summary("show a workflow's graph, scripts and predicted timeline")
     .description("Predicts a run from the last run's times, or else from time limits. It touches no cluster.")
-    .argument("<file>", "a workflow, or a Cloudify, Heat or OpenPAI file")
+    .argument("<file>", fileHelp)
     .option("--no-scripts", "leave out the jobs' scripts")
     .option("--no-history", "go by time limits even if the workflow has run before")
     .addOption(jsonOption)

@@ -1,7 +1,5 @@
 import type { Command } from "commander";
-import { examples, jsonOption } from "../options.ts";
-
-const runHelp = "a run's id, or a unique prefix of it";
+import { examples, jsonOption, runHelp } from "../options.ts";
 
 export function register(program: Command): void {
   program

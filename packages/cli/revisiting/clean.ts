@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { type Cleaning, postClean } from "#core/api/resume";
 import { redeem } from "#core/api/tickets";
 import { call } from "../client.ts";
+import { lendEnvironment } from "../environment.ts";
 import type { JsonOption } from "../options.ts";
 import { print, printable, printJson } from "../output.ts";
-import { lendEnvironment } from "../submitting.ts";
 
 export async function clean(id: string, { json }: JsonOption): Promise<void> {
   const [environment, idempotencyKey] = [await lendEnvironment(), randomUUID()];

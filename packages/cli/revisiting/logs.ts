@@ -6,8 +6,8 @@ import { redeem } from "#core/api/tickets";
 import { ConflictError } from "#core/errors";
 import { call, isTransient } from "../client.ts";
 import { deployedApi } from "../connection.ts";
+import { lendEnvironment } from "../environment.ts";
 import { note, warn } from "../output.ts";
-import { lendEnvironment } from "../submitting.ts";
 import { readPiece } from "../transfer.ts";
 
 interface LogsOptions {

@@ -1,16 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { causes, getOrigin, postResume, type Resumption } from "#core/api/resume";
+import { getOrigin, postResume, type Resumption, whyRedone } from "#core/api/resume";
 import { redeem } from "#core/api/tickets";
+import { counted, number } from "#core/counts";
 import { InputError } from "#core/errors";
-import { figure } from "#core/workflow/limits";
-import { saveEnvironment } from "#local/launch";
 import { call } from "../client.ts";
-import { deployedApi } from "../connection.ts";
+import { dropEnvironment, dropIfRefused, ownEnvironment } from "../environment.ts";
 import type { WorkflowOptions } from "../options.ts";
 import { note, print, printable, printJson, table, warn } from "../output.ts";
 import { readWorkflow } from "../reading.ts";
 import { type FollowOptions, follow } from "../runs/follow.ts";
-import { completeSubmission, dropEnvironment, dropIfRefused } from "../submitting.ts";
+import { completeSubmission } from "../submitting.ts";
 
 interface ResumeOptions extends WorkflowOptions, FollowOptions {
   keep?: string[];
@@ -18,13 +17,11 @@ interface ResumeOptions extends WorkflowOptions, FollowOptions {
   dryRun?: boolean;
 }
 
-const tasksOf = (count: number) => `${figure(count)} task${count === 1 ? "" : "s"}`;
-
 async function changesIn(id: string, file: string | undefined, options: ResumeOptions) {
   if (file === undefined) {
     if (options.input || options.inputs || options.clusters || options.local)
       throw new InputError(`To change inputs or clusters, name the workflow too: muster resume ${id} FILE ...`);
-    return { environment: deployedApi() ? undefined : await saveEnvironment() };
+    return { environment: await ownEnvironment() };
   }
   const reading = await readWorkflow(file, options, await call(getOrigin, { id }));
   const { environment, simulate, ...submission } = await completeSubmission(reading);
@@ -33,11 +30,11 @@ async function changesIn(id: string, file: string | undefined, options: ResumeOp
 
 function preview({ redo, kept }: Resumption, most: number): string {
   if (redo.length === 0) return "Nothing has failed or changed.";
-  const rows = redo.slice(0, most).map(({ job, tasks, cause, detail }) => {
-    return [`  ${job}`, tasksOf(tasks), printable(`${causes[cause]}${detail ? `: ${detail}` : ""}`)];
-  });
-  const more = redo.length > most ? [`  and ${figure(redo.length - most)} more lines, which --dry-run shows`] : [];
-  return ["To run:", table(rows), ...more, `Kept: ${tasksOf(kept)}.`].join("\n");
+  const rows = redo
+    .slice(0, most)
+    .map((row) => [`  ${row.job}`, counted(row.tasks, "task"), printable(whyRedone(row))]);
+  const more = redo.length > most ? [`  and ${number(redo.length - most)} more lines, which --dry-run shows`] : [];
+  return ["To run:", table(rows), ...more, `Kept: ${counted(kept, "task")}.`].join("\n");
 }
 
 export async function resume(id: string, file: string | undefined, options: ResumeOptions): Promise<void> {

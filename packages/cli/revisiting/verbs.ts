@@ -1,9 +1,5 @@
 import type { Command } from "commander";
-import { examples, jsonOption, wholeNumber, withWorkflowOptions } from "../options.ts";
-
-const runHelp = "a run's id, or a unique prefix of it";
-
-const repeated = (name: string, names: string[] = []) => [...names, name];
+import { examples, jsonOption, repeated, runHelp, wholeNumber, withWorkflowOptions } from "../options.ts";
 
 export function register(program: Command): void {
   program

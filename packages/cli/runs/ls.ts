@@ -3,8 +3,9 @@ import type { RunSummary } from "#core/api/views";
 import { total } from "#core/counts";
 import { call } from "../client.ts";
 import type { JsonOption } from "../options.ts";
-import { colours, note, print, printJson, table } from "../output.ts";
-import { clock, elapsed, oneLine, runState } from "./phrases.ts";
+import { colours, note, oneLine, print, printJson, table } from "../output.ts";
+import { noRuns } from "./find.ts";
+import { clock, elapsed, runState } from "./phrases.ts";
 
 const titles = ["RUN", "NAME", "STATE", "TASKS", "STARTED", "TIME"];
 const spare = ["STARTED", "TIME", "TASKS"].map((title) => titles.indexOf(title));
@@ -18,6 +19,6 @@ function row(run: RunSummary): string[] {
 export async function ls({ limit, json }: JsonOption & { limit: number }): Promise<void> {
   const { runs } = await call(getRuns, { limit });
   if (json) printJson(runs);
-  else if (runs.length === 0) note("There are no runs yet. Start one with: muster run FILE");
+  else if (runs.length === 0) note(noRuns);
   else print(table([titles.map(colours.dim), ...runs.map(row)], spare));
 }

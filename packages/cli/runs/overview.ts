@@ -1,8 +1,8 @@
 import type { ClusterView, JobView, RunView } from "#core/api/views";
 import { type Counts, counted, total } from "#core/counts";
 import { at } from "#core/plan";
-import { type Colours, table, widthOf, wrapped } from "../output.ts";
-import { clock, elapsed, oneLine, painted, runState, tally, why } from "./phrases.ts";
+import { type Colours, oneLine, table, widthOf, wrapped } from "../output.ts";
+import { clock, elapsed, painted, runState, tally, why } from "./phrases.ts";
 
 /** When there is no room for every job, those that are shown come from the front of this list. */
 const byInterest = ["failed", "running", "publishing", "queued", "pending", "cancelled", "succeeded", "skipped"];

@@ -1,7 +1,7 @@
 import prettyMilliseconds from "pretty-ms";
 import type { JobView, RunSummary, TaskView } from "#core/api/views";
 import type { Counts } from "#core/counts";
-import { type Colours, printable } from "../output.ts";
+import { type Colours, oneLine } from "../output.ts";
 
 type State = JobView["state"];
 
@@ -23,10 +23,6 @@ export function painted(state: State, colours: Colours): string {
 export function runState({ state, stopping, simulated }: RunSummary, colours: Colours): string {
   const word = state === "running" && stopping ? colours.yellow("stopping") : painted(state, colours);
   return simulated ? `${word} ${colours.yellow("(simulated)")}` : word;
-}
-
-export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, " ").trim();
 }
 
 /** Such as "2 succeeded, 1 running". */

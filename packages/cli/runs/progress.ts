@@ -1,8 +1,8 @@
 import type { JobView, RunView } from "#core/api/views";
 import { total } from "#core/counts";
-import { note, noteColours } from "../output.ts";
+import { note, noteColours, oneLine } from "../output.ts";
 import { clusterLines, countStates, headline, jobDetail, jobLines, taskFraction } from "./overview.ts";
-import { clock, oneLine, runState, tally } from "./phrases.ts";
+import { clock, runState, tally } from "./phrases.ts";
 
 export interface Progress {
   show(run: RunView): void;

@@ -1,9 +1,9 @@
 import type { JobView, RunView } from "#core/api/views";
 import { total } from "#core/counts";
 import { deployedApi } from "../connection.ts";
-import { type Colours, printable, windowWidth, wrapped } from "../output.ts";
+import { type Colours, oneLine, printable, windowWidth, wrapped } from "../output.ts";
 import { clusterLines, headline, jobLines } from "./overview.ts";
-import { oneLine, why } from "./phrases.ts";
+import { why } from "./phrases.ts";
 
 const most = { jobs: 40, failures: 3, results: 20 };
 

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { postRun } from "#core/api/runs";
 import { call } from "../client.ts";
+import { dropIfRefused } from "../environment.ts";
 import type { WorkflowOptions } from "../options.ts";
 import { readWorkflow } from "../reading.ts";
-import { completeSubmission, dropIfRefused } from "../submitting.ts";
+import { completeSubmission } from "../submitting.ts";
 import { type FollowOptions, follow } from "./follow.ts";
 
 export async function run(file: string, options: WorkflowOptions & FollowOptions & { simulate?: boolean }) {

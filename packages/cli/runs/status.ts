@@ -1,9 +1,9 @@
 import type { TaskView } from "#core/api/views";
 import type { JsonOption } from "../options.ts";
-import { colours, print, printJson, table } from "../output.ts";
+import { colours, oneLine, print, printJson, table } from "../output.ts";
 import { findRun, findTasks } from "./find.ts";
 import { follow } from "./follow.ts";
-import { elapsed, oneLine, painted, why } from "./phrases.ts";
+import { elapsed, painted, why } from "./phrases.ts";
 import { report } from "./report.ts";
 
 interface StatusOptions extends JsonOption {

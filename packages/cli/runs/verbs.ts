@@ -1,8 +1,5 @@
 import type { Command } from "commander";
-import { examples, jsonOption, wholeNumber, withWorkflowOptions } from "../options.ts";
-
-const fileHelp = "a workflow, or a Cloudify, Heat or OpenPAI file";
-const runHelp = "a run's id, or a unique prefix of it";
+import { examples, fileHelp, jsonOption, runHelp, wholeNumber, withWorkflowOptions } from "../options.ts";
 
 export function register(program: Command): void {
   withWorkflowOptions(program.command("run"))

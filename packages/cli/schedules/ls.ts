@@ -2,8 +2,7 @@ import { getSchedules, type ScheduleView } from "#core/api/schedules";
 import { onTheWall } from "#core/schedules/cron";
 import { call } from "../client.ts";
 import type { JsonOption } from "../options.ts";
-import { colours, note, print, printJson, table } from "../output.ts";
-import { oneLine } from "../runs/phrases.ts";
+import { colours, note, oneLine, print, printJson, table } from "../output.ts";
 
 /** In the schedule's own zone, like its expression. */
 export function turnTime(moment: string | undefined, timeZone: string): string {

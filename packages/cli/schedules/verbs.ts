@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples, jsonOption, withWorkflowOptions } from "../options.ts";
+import { examples, fileHelp, jsonOption, withWorkflowOptions } from "../options.ts";
 
 export function register(program: Command): void {
   const schedule = program
@@ -12,7 +12,7 @@ export function register(program: Command): void {
     .description(
       "Add a schedule for the workflow and its files as they are now. In an input, {date} and {time} stand for the scheduled time.",
     )
-    .argument("<file>", "a workflow, or a Cloudify, Heat or OpenPAI file")
+    .argument("<file>", fileHelp)
     .requiredOption("--cron <expression>", "minute, hour, day, month and weekday, as in crontab")
     .option("--tz <zone>", "a time zone, such as Europe/Madrid (default: this machine's)")
     .option("--name <name>", "what to call the schedule (default: the workflow's name)")

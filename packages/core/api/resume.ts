@@ -5,7 +5,7 @@ import { Submission } from "./submission.ts";
 import { Ticket } from "./tickets.ts";
 import { RunView } from "./views.ts";
 
-export const causes = {
+const causes = {
   new: "new",
   failed: "failed",
   cancelled: "cancelled",
@@ -26,6 +26,8 @@ const Redo = z.object({
 });
 
 export type Redo = z.infer<typeof Redo>;
+
+export const whyRedone = ({ cause, detail }: Redo) => causes[cause] + (detail ? `: ${detail}` : "");
 
 const Resumption = z.object({
   redo: z.array(Redo).describe("What runs again and why, in the order of the graph"),
