@@ -183,7 +183,7 @@ describe("a workflow's files", () => {
       () => symlinkSync(".", join(root, "data/x")),
       /data\/x links to a folder that holds it/,
     ],
-    ["is too large", () => truncateSync(join(root, "data/.a"), 2 ** 32), /more than 2048 MiB/],
+    ["is too large", () => truncateSync(join(root, "data/.a"), 2 ** 32), /more than 1024 MiB/],
   ])("are refused when one %s", (_, spoil, message) => {
     spoil();
     expect(() => localFiles(planOf(["data"]), root)).toThrow(message);
