@@ -28,11 +28,12 @@ const s = new Scratch({
 const slurm = await startSlurm();
 const sshd = await startSshd({ env: slurm.clientEnv });
 
-beforeAll(async () => {
-  await sshd.shell(`echo 'PATH=${sshd.bin}:$PATH' >> .bash_profile`);
+beforeAll(() => {
   Object.assign(s.env, sshd.clientEnv);
   sshd.install("module", "true");
-  sshd.install("singularity", 'until [[ $1 == *.sif ]]; do shift; done; INSIDE=$(basename "$1") exec "${@:2}"');
+  for (const runtime of ["apptainer", "singularity"]) {
+    sshd.install(runtime, 'until [[ $1 == *.sif ]]; do shift; done; INSIDE=$(basename "$1") exec "${@:2}"');
+  }
 });
 
 afterAll(async () => {

@@ -72,6 +72,7 @@ class SshLab extends Lab {
     const exports = Object.entries(env).map(([name, value]) => `export ${name}=${quote(value)}`);
     // /etc/profile resets the PATH of a login shell.
     writeFileSync(`${this.home}/.bash_profile`, `${exports.join("\n")}\n`);
+    chownSync(`${this.home}/.bash_profile`, account.uid, account.gid);
     const greeting = "echo 'Welcome to Bison3, 4101 users are online'";
     this.install("session", [...exports, greeting, 'cd && exec bash -c "$SSH_ORIGINAL_COMMAND"'].join("\n"));
     writeFileSync(this.path("banner"), "Authorised use only. Error reports: extension 4102.\n");
