@@ -72,6 +72,13 @@ test("a dead worker is replaced without waiting for a tick", () => {
   expect(run.decide().chores).toEqual([run.chores()[0].number]);
 });
 
+test("a head that the teardown has terminated is not reported as lost", () => {
+  const run = new PaperFleet({ count: 1 }, { a: sweep(1) });
+  run.cluster.fleet.headLost = true;
+  loseInstance(run.snapshot, "c", "c", preempted, run.now);
+  expect(run.view().clusters.c.message).toBeUndefined();
+});
+
 test("a job that exits because one of its nodes was taken back keeps its attempts", () => {
   const run = new PaperFleet({ count: 2 }, { a: sweep(1, { nodes: 2 }) });
   loseInstance(run.snapshot, "c", "c-st-2", preempted, run.now);

@@ -99,7 +99,8 @@ export function loseInstance(
   now: number,
 ): void {
   const state = snapshot.run.clusters[cluster];
-  if (!state) return;
+  // The teardown gives up the head before it terminates anything, and deaths after that are no news.
+  if (!state || state.fleet?.headLost) return;
   const [name, node] = nodesIn(state, "starting", "ready").find(([, node]) => node.instanceId === instanceId) ?? [];
   if (!name || !node) return;
   if (node.state === "starting") node.lost ??= lost;
