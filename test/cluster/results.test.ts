@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream/promises";
 import {
@@ -15,6 +15,8 @@ import { startMinio } from "#test/cluster/labs/minio";
 import { startSite } from "#test/cluster/labs/site";
 import { until } from "#test/support/muster";
 
+/** Parts are 32 MiB. For the full size: MUSTER_TEST_LARGE_MIB=2048. */
+const largeMiB = Number(process.env.MUSTER_TEST_LARGE_MIB ?? 600);
 const Bucket = "results";
 
 let site, minio, s;
@@ -49,6 +51,38 @@ async function sumsIn(Prefix) {
 }
 
 const unfinished = async () => (await minio.client.send(new ListMultipartUploadsCommand({ Bucket }))).Uploads ?? [];
+
+test("files cross from Slurm over SSH to a provisioned cluster and into S3 intact, in flat memory", async () => {
+  const make = String.raw`
+    mkdir -p out/many
+    head -c ${largeMiB}M /dev/urandom > out/large
+    seq 5000 | split -l 1 -a 4 -d - out/many/
+    : > out/empty
+    for name in 'two words' "it's" '"quoted"' $'line\nbreak' 'é ü 日本' '$(id) *' 'a+b&c=%41#?' -rf; do echo "$name" > "out/$name"; done
+    find out -type f -print0 | xargs -0 sha256sum -z > sums`;
+  const publish = [{ path: "out", to: "s3://results/crossed" }];
+  const jobs = {
+    make: { cluster: "lab", run: make, outputs: ["out"] },
+    pass: { cluster: "cloud", needs: ["make"], run: "true", publish },
+  };
+  const started = await site.start({ clusters: { lab: site.cluster, cloud: { provision: { count: 0 } } }, jobs });
+  const { pid } = await s.json(["stack", "status"]);
+  const run = await started.ended();
+  expect(run.jobs).toMatchObject({ make: { state: "succeeded" }, pass: { state: "succeeded" } });
+
+  const lines = s.read(run.clusters.lab.workdir, "sums").split("\0").slice(0, -1);
+  const sums = Object.fromEntries(lines.map((line) => [line.slice(66), line.slice(0, 64)]));
+  expect(lines.length).toBe(5010);
+  expect(await sumsIn("crossed/")).toEqual(sums);
+  const published = (await s.json(["manifest", run.id])).files.filter(({ to }) => to);
+  expect(Object.fromEntries(published.map(({ path, sha256 }) => [path, sha256]))).toEqual(sums);
+
+  expect((await s.json(["fetch", run.id, "--job", "make", "--to", "got"])).fetched.length).toBe(5010);
+  expect(await sha256(createReadStream(s.path("got/out/large")))).toBe(sums["out/large"]);
+  const peakMiB = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+  console.log(`With a file of ${largeMiB} MiB, the stack's memory peaked at ${Math.round(peakMiB)} MiB.`);
+  expect(peakMiB).toBeLessThan(550);
+}, 1_800_000);
 
 /** A way to the S3 server that, once `limit` bytes have gone up, calls `cut` and drops every connection that it has. */
 async function fragileLink(limit, cut = async () => {}) {
