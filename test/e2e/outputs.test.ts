@@ -64,6 +64,16 @@ describe.concurrent("outputs", () => {
     expect([again.skipped.length, s.read("got/checkpoint")]).toEqual([2, "tool\nodd\n".repeat(2)]);
   });
 
+  test("are matched by braces and past a broken link, and saved with a link back up in them", async () => {
+    const make = {
+      run: "mkdir d; touch d/x b.svg c.txt; ln -s . d/loop; ln -s gone a.svg",
+      outputs: ["d", "*.{png,svg}"],
+    };
+    const { id, state } = await run("globs", { clusters: { cloud: clusters.cloud }, jobs: { make } });
+    expect([state, (await s.run(["fetch", id, "--to", "globbed"])).code]).toEqual(["succeeded", 0]);
+    expect(tree("globbed")).toEqual(["b.svg", "d", "d/x"]);
+  });
+
   test("that cannot be saved keep their node, and the user is told, until the run is cancelled", async () => {
     const make = { run: "mkdir out; echo a > out/good; echo b > out/$'\\xff'", outputs: ["out"] };
     const { id } = await run("unsaved", { clusters: { cloud: clusters.cloud }, jobs: { make } }, ["--detach"]);

@@ -2,14 +2,29 @@
 # Runs one attempt of a task, for a scheduler's array and for Muster's own worker alike. A row gives:
 #   task attempt script dir variables outputs; limit (seconds); leftovers (an attempt before this one failed)
 
+# A name that exists is meant as it is. Bash expands no braces in a variable, so they are taken apart here.
+add_matches() {
+  local IFS='' match braces='^(.*)[{]([^{}]*,[^{}]*)[}](.*)$'
+  if [[ -e $dir/$1 ]]; then
+    matches+=("$dir/$1")
+  elif [[ $1 =~ $braces ]]; then
+    local start=${BASH_REMATCH[1]} choices=${BASH_REMATCH[2]}, end=${BASH_REMATCH[3]}
+    while [[ $choices ]]; do
+      add_matches "$start${choices%%,*}$end"
+      choices=${choices#*,}
+    done
+  else
+    for match in "$dir"/$1; do [[ ! -e $match ]] || matches+=("$match"); done
+  fi
+}
+
 # Sets `matches` to what an output's pattern names.
 match_output() {
-  local IFS=
-  shopt -s nullglob globstar
-  # shellcheck disable=SC2206 # it is a glob
-  if [[ -e $dir/$1 ]]; then matches=("$dir/$1"); else matches=("$dir"/$1); fi
-  shopt -u nullglob globstar
-  [[ -e ${matches[0]-} ]]
+  matches=()
+  shopt -s globstar
+  add_matches "$1"
+  shopt -u globstar
+  [[ ${matches[0]-} ]]
 }
 
 list_outputs() {

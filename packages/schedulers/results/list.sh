@@ -5,14 +5,15 @@
 # want NUMBER DIR PATTERN
 want() {
   # shellcheck disable=SC2034 # `match_output` reads it
-  local dir=./$2 match matches
+  local dir=./$2 match matches said
   match_output "$3"
   for match in "${matches[@]}"; do
     if [[ -f $match ]]; then
       printf '%s %s\0' "$1" "$match"
     elif [[ -d $match ]]; then
-      find -L "$match" -name .muster -prune -o \( -type f -o -type d -empty \) -printf "$1 %p\\0" 2>/dev/null ||
-        printf '%s! %s\0' "$1" "$match"
+      # A link back to a folder above it holds nothing that is not listed anyway.
+      { said=$(LC_ALL=C find -L "$match" -name .muster -prune -o \( -type f -o -type d -empty \) -printf "$1 %p\\0" 2>&1 >&3); } 3>&1 ||
+        ! grep -qvi 'file \?system loop detected' <<<"$said" || printf '%s! %s\0' "$1" "$match"
     fi
   done
 }
