@@ -51,6 +51,11 @@ test("a script runs under its own interpreter with its arguments, executable or 
   expect((await run({ script: "gone.sh" })).setup).toContain("gone.sh is not in the run's folder");
 });
 
+test("a script with Windows line ends is refused by name", async () => {
+  const { setup } = await run({ script: "dos.sh" }, { files: { "dos.sh": "#!/bin/bash\r\ntrue\r\n" } });
+  expect(setup).toContain("dos.sh has Windows line ends");
+});
+
 describe("setup", () => {
   const files = {
     "../home/.bash_profile":

@@ -54,6 +54,8 @@ muster_script() {
   [[ $path == /* ]] || path=$MUSTER_WORKDIR/$path
   [[ -f $path ]] || muster_fail "The script $1 is not in the run's folder."
   IFS= read -r -n 256 first <"$path" || true
+  [[ $first != *$'\r' || $first == $'\x7fELF'* ]] ||
+    muster_fail "The script $1 has Windows line ends. Convert it, as with dos2unix."
   muster_command=()
   if [[ $first == '#!'* ]]; then
     read -r -a muster_command <<<"${first#??}"
