@@ -7,8 +7,10 @@ import { sh } from "./shell-text.ts";
 /** A lost node or a time limit cuts off work that was going well, so what it left is not in doubt. */
 const spoilers = ["exit", "out-of-memory", "missing-output"];
 
+/** Jobs that were cut off are named only if no failure explains that. */
 function failedJobs({ plan, tasks }: Snapshot): string {
-  const failed = tasks.where((task) => task.state === "failed" || task.reason === "cancelled" || !!task.publishError);
+  const causes = tasks.where((task) => task.state === "failed" || !!task.publishError);
+  const failed = causes.length > 0 ? causes : tasks.where((task) => task.reason === "cancelled");
   return [...new Set(failed.map((task) => jobOfTask(plan, task).name))].join();
 }
 

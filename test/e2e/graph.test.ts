@@ -80,15 +80,15 @@ jobs:
   });
 
   test("on_failure: cancel stops the rest, but not the jobs meant for failures", async () => {
-    const { state, states } = await run(`
+    const { state, states, read } = await run(`
 on_failure: cancel
 jobs:
   bad: { run: exit 1 }
   slow: { run: sleep 600 }
   after: { needs: [bad], run: "true" }
-  report: { when: failure, run: "true" }
+  report: { when: failure, run: echo "$MUSTER_FAILED_JOBS" > failed }
 `);
-    expect(state).toBe("failed");
+    expect([state, read("failed")]).toEqual(["failed", "bad\n"]);
     expect(states).toEqual({ bad: "failed", slow: "cancelled", after: "skipped", report: "succeeded" });
   });
 
