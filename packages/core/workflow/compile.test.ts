@@ -256,6 +256,11 @@ test.each([
   [{ resources: { partition: "short" } }, "shell cluster, which has no use for partition"],
   [{ env: { PATH: "/opt/bin:$PATH" } }, "$PATH is not expanded"],
   [{ sweep: { n: [1, 2] }, outputs: ["lift.csv"] }, "all 2 tasks share this one file"],
+  [{ sweep: { n: [1, 2] }, dir: "case-$n" }, "$n is not expanded in dir. Write ${{ sweep.n }}."],
+  [{ sweep: { n: [1, 2] }, outputs: ["{n}.bam"] }, "{n} is not expanded in outputs"],
+  [{ sweep: { n: [1, 2] }, env: { OUT: "${n}.txt", FORMAT: "{x} $y" } }, "${n} is not expanded in env"],
+  [{ sweep: { n: [1, 2] }, script: "s.sh", args: ["$n"] }, 'The script has "$n" as a variable'],
+  [{ sweep: 2, dir: "$MUSTER_TASK_INDEX" }, "$MUSTER_TASK_INDEX is not expanded in dir"],
   [{ sweep: { re: [1] }, run: "solve $Re" }, "the sweep's value is in $re"],
 ])("a likely slip such as %j gets a warning", (job, message) => {
   expect(compiled(oneJob(job)).warnings).toEqual([expect.stringContaining(message)]);

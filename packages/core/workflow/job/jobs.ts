@@ -45,7 +45,7 @@ export function compileJobs(ordered: Vertex[], context: Context): Job[] {
       ...templated(vertex, sweep, context),
     });
     checkVariables(job, sweep, vertex.place, context.inputs);
-    warnOfSlips(job, sweep, vertex.place, context.sites.get(job.cluster)?.cluster);
+    warnOfSlips(job, sweep, vertex.place, context.inputs, context.sites.get(job.cluster)?.cluster);
     firstTask += job.taskCount;
     entries += job.files.length + Object.keys(job.env).length;
     if (entries > limits.jobEntries) {

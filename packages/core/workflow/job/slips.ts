@@ -1,11 +1,13 @@
 import type { Cluster, Job } from "../../plan.ts";
+import type { Inputs } from "../reading/expressions.ts";
 import type { Place } from "../reading/place.ts";
 import { split } from "../resources.ts";
 import type { Sweep } from "../sweep/sweeps.ts";
 
 /** Warns of what is allowed, and yet is more often a slip than meant. */
-export function warnOfSlips(job: Job, sweep: Sweep | undefined, place: Place, cluster?: Cluster): void {
+export function warnOfSlips(job: Job, sweep: Sweep | undefined, place: Place, inputs: Inputs, cluster?: Cluster): void {
   warnOfVariables(place.at("env"));
+  warnOfPlaceholders(job, sweep?.table?.names ?? [], place, inputs);
 
   const queueSettings = Object.keys(split(job.resources).queue);
   if (cluster?.scheduler === "shell" && queueSettings.length > 0) {
@@ -29,6 +31,25 @@ export function warnOfSlips(job: Job, sweep: Sweep | undefined, place: Place, cl
     const misspelt = !names.includes(used) && names.includes(used.toLowerCase()) && !(used in job.env);
     if (misspelt && !/^(PATH|HOME|USER)$/.test(used) && !job.body.run.includes(`${used}=`)) {
       place.at("run").warn(`uses $${used}, but the sweep's value is in $${used.toLowerCase()}.`);
+    }
+  }
+}
+
+/** `$x` and `{x}` stay as they are outside shell code, so all the tasks of a sweep would get the same text. */
+function warnOfPlaceholders({ dir, outputs, publish, env, body }: Job, names: string[], place: Place, inputs: Inputs) {
+  const paths = { dir: [dir], outputs, publish: publish.map(({ path }) => path) };
+  const texts = { ...paths, env: Object.values(env), args: "args" in body ? body.args : [] };
+  for (const [key, templates] of Object.entries(texts)) {
+    for (const text of templates.flat().filter((piece) => typeof piece === "string")) {
+      for (const [written, ...groups] of text.matchAll(/\$(\w+)|\$?\{(\w+)\}/g)) {
+        const name = groups.find(Boolean) ?? "";
+        const warn = (advice: string) => place.at(key).warn(`${written} is not expanded in ${key}. ${advice}`);
+        if (inputs.has(name)) warn(`Write \${{ inputs.${name} }}.`);
+        else if (names.includes(name))
+          warn(key === "args" ? `The script has "$${name}" as a variable.` : `Write \${{ sweep.${name} }}.`);
+        else if (key in paths && written.startsWith("$"))
+          warn("Use ${{ sweep.NAME }} or ${{ inputs.NAME }} for a part that varies.");
+      }
     }
   }
 }
