@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import type { Route } from "#core/api/route";
-import { ConflictError, InputError, NotFoundError } from "#core/errors";
+import { ClusterError, ConflictError, InputError, NotFoundError } from "#core/errors";
 import type { Stage } from "#services/stage";
 import { step } from "./handler.ts";
 
@@ -48,6 +48,7 @@ function requestOf<Schema extends z.ZodType>(schema: Schema, event: GatewayEvent
 
 function statusOf(error: InputError): number {
   if (error instanceof NotFoundError) return 404;
+  if (error instanceof ClusterError) return 424;
   return error instanceof ConflictError ? 409 : 400;
 }
 

@@ -18,7 +18,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { getRuns, getTasks, postCancel, postRun } from "#core/api/runs";
-import { ConflictError, InputError, NotFoundError } from "#core/errors";
+import { ClusterError, ConflictError, InputError, NotFoundError } from "#core/errors";
 import { call } from "./client.ts";
 import { UnreachableError } from "./failure.ts";
 import { localFiles, uploadFiles } from "./files.ts";
@@ -94,6 +94,7 @@ describe("a call to a deployed stack", () => {
     [400, InputError],
     [404, NotFoundError],
     [409, ConflictError],
+    [424, ClusterError],
     [403, UnreachableError],
   ])("turns a %i into an error with the stack's message, without trying again", async (status, kind) => {
     const { requests } = await serve(answer(status, { message: "the cause" }));

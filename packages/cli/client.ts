@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import pRetry from "p-retry";
 import type { z } from "zod";
 import type { Route } from "#core/api/route";
-import { ConflictError, InputError, NotFoundError } from "#core/errors";
+import { ClusterError, ConflictError, InputError, NotFoundError } from "#core/errors";
 import { deployedApi, type Message, send, unreachable } from "./connection.ts";
 import { UnreachableError } from "./failure.ts";
 
@@ -12,6 +12,7 @@ const errorsByStatus: Record<number, typeof InputError> = {
   404: NotFoundError,
   409: ConflictError,
   413: InputError,
+  424: ClusterError,
 };
 
 /** The stack answered, but not with a result. */

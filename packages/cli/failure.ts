@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { InputError } from "#core/errors";
+import { ClusterError, InputError } from "#core/errors";
 import { StackError } from "#local/home";
 import { note, printable, printJson } from "./output.ts";
 
@@ -12,6 +12,7 @@ export const exitCodes = { failed: 1, badInput: 2, unreachable: 3, interrupted: 
 
 export function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : exitCodes.badInput;
+  if (error instanceof ClusterError) return exitCodes.failed;
   if (error instanceof InputError) return exitCodes.badInput;
   return error instanceof UnreachableError || error instanceof StackError ? exitCodes.unreachable : exitCodes.failed;
 }
@@ -27,6 +28,6 @@ export function explain(error: unknown, { json }: { json: boolean }): void {
   const problems = error instanceof InputError && "problems" in error ? error.problems : undefined;
   if (json) printJson({ error: { message: messageOf(error), exitCode, problems } });
   if (error instanceof CommanderError) return; // Commander has printed it.
-  const unforeseen = exitCode === exitCodes.failed && error instanceof Error;
+  const unforeseen = exitCode === exitCodes.failed && error instanceof Error && !(error instanceof ClusterError);
   note(printable((unforeseen && error.stack) || messageOf(error)));
 }

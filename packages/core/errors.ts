@@ -12,3 +12,8 @@ export class NotFoundError extends InputError {
 export class ConflictError extends InputError {
   override name = "ConflictError";
 }
+
+/** A cluster could not be reached, or could not do as asked. The API answers 424 and the CLI exits 1. */
+export class ClusterError extends ConflictError {
+  override name = "ClusterError";
+}

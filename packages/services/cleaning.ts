@@ -1,6 +1,6 @@
 import pMap from "p-map";
 import type { Cleaning } from "#core/api/resume";
-import { ConflictError } from "#core/errors";
+import { ClusterError, ConflictError } from "#core/errors";
 import { at, type Cluster } from "#core/plan";
 import type { Snapshot } from "#core/run/state";
 import { removalScript } from "#schedulers/leftovers";
@@ -54,7 +54,7 @@ export async function cleanRun(
   const names = failed.map(({ notes }) => notes.cluster);
   await forget(stage, id, answers[0]?.notes.generation ?? run.generation, names);
   const problems = failed.map(({ notes, problem }) => `Cannot remove the run's folder on ${notes.cluster}: ${problem}`);
-  if (problems.length > 0) throw new ConflictError(problems.join("\n"));
+  if (problems.length > 0) throw new ClusterError(problems.join("\n"));
   return {
     removed: answers.flatMap(({ notes, stdout }) => (stdout ? { cluster: notes.cluster, workdir: stdout } : [])),
   };

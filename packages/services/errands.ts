@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ConflictError, InputError } from "#core/errors";
+import { ClusterError, InputError } from "#core/errors";
 import type { Run, Site } from "#core/run/state";
 import { CommandRef, findCommand, readCommand, sendCommand } from "./commands.ts";
 import { unless } from "./errors.ts";
@@ -69,7 +69,7 @@ export async function answerOf<Notes>(
 /** What an errand printed, or nothing until it has ended. `what` begins the sentence that says why it failed. */
 export async function readErrand<Notes>(stage: Stage, ticket: string, schema: z.ZodType<Notes>, what: string) {
   const answer = await answerOf(stage, ticket, schema);
-  if (answer?.problem) throw new ConflictError(`${what}: ${answer.problem}`);
+  if (answer?.problem) throw new ClusterError(`${what}: ${answer.problem}`);
   return answer;
 }
 

@@ -62,7 +62,8 @@ test("docs/openapi.json describes the routes as they are (update it with vitest 
     paths[entry.route.path] = { ...paths[entry.route.path], [entry.route.method.toLowerCase()]: operation(entry) };
   }
   const Refusal = {
-    description: "400: bad input. 404: no such thing. 409: it does not suit the state of things",
+    description:
+      "400: bad input. 404: no such thing. 409: it does not suit the state of things. 424: a cluster did not do as asked",
     ...json(jsonSchema(z.object({ message: z.string() }), "output")),
   };
   const iam = { type: "apiKey", name: "Authorization", in: "header", "x-amazon-apigateway-authtype": "awsSigv4" };

@@ -65,7 +65,7 @@ test("while the login node is down, logs and clean say why, and a resume loses n
     ["logs", id, "done"],
     ["clean", id],
   ])
-    expect(await muster.run(args)).toMatchObject({ code: 2, stderr: expect.stringMatching(/^Cannot .*connect/is) });
+    expect(await muster.run(args)).toMatchObject({ code: 1, stderr: expect.stringMatching(/^Cannot .*connect/is) });
   expect((await muster.run(["resume", id])).stderr).toMatch(/taken to be there.*Nothing has failed or changed/s);
   expect(existsSync(`${workdir}/out`)).toBe(true);
 });

@@ -203,7 +203,7 @@ describe.concurrent("removing folders", () => {
   test("clean leaves a folder or a link that has taken the run's place", async () => {
     const p = project({ jobs: { a: { run: "touch result" } } });
     const { id, workdir } = await p.first();
-    const refusal = { code: 2, stderr: expect.stringContaining("Muster did not make it") };
+    const refusal = { code: 1, stderr: expect.stringMatching(/^Cannot remove .*Muster did not make it.*\n$/) };
     fs.renameSync(workdir, p.path("moved"));
     fs.symlinkSync(p.path("moved"), workdir);
     expect(await p.muster("clean", id)).toMatchObject(refusal);
