@@ -26,10 +26,14 @@ function causeOf(error: z.infer<typeof Input>["error"]): Setback {
 function notePublished(run: Run, entries: ManifestEntry[]): void {
   const fresh = new Map<string, string[]>();
   for (const { job, to } of entries) if (to && !fresh.get(job)?.push(to)) fresh.set(job, [to]);
-  for (const [job, places] of fresh) {
+  for (const [job, latest] of fresh) {
     run.published ??= {};
     if (Object.keys(run.published).length >= 50 && !Object.hasOwn(run.published, job)) continue;
-    const more = places.length > 5 ? [`and ${places.length - 4} more of ${job}: muster manifest ${run.id}`] : [];
+    // A resume publishes only some of a job's files, and the row does not say how many went before.
+    const earlier = run.published[job];
+    const places = [...new Set([...latest, ...(earlier ?? [])])];
+    const rest = earlier ? "more" : `${places.length - 4} more`;
+    const more = places.length > 5 ? [`and ${rest} of ${job}: muster manifest ${run.id}`] : [];
     run.published[job] = [...places.slice(0, 5 - more.length), ...more];
   }
 }

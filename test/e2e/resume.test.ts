@@ -107,6 +107,16 @@ describe.concurrent("resume", () => {
     expect(p.ran()).toEqual(["a2", "a3"]);
   });
 
+  test("the results of a sweep are those published before it and by it", async () => {
+    const run = "[[ $x != 2 || -e $HERE/mended ]]; touch $x";
+    const publish = [{ path: "${{ sweep.x }}", to: "$HOME/results" }];
+    const p = project({ jobs: { a: { sweep: { x: [1, 2] }, run, publish } } });
+    const { id } = await p.first();
+    p.write({ mended: "" });
+    const { published } = (await p.muster("resume", id)).json.jobs.a;
+    expect(published.sort()).toEqual(["1", "2"].map((x) => join(s.home, "results", x)));
+  });
+
   test("inputs that were given still count, and others take the file's new default", async () => {
     const workflow = (inputs) => ({ inputs, jobs: { a: { run: 'echo "$given $plain" >> "$HERE/ran"' } } });
     const p = project(workflow({ given: {}, plain: 1, dropped: 1 }));
