@@ -1,4 +1,5 @@
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Ajv } from "ajv";
 import { Command } from "commander";
 import { load } from "js-yaml";
@@ -100,6 +101,24 @@ test.each(pages)("the muster commands in %s name real verbs and options", (page)
     (line) => /(?:^(?:\$ |\w+=\S+ )*|\$\(|&& |npx |dist\/)(muster(?:\.js)? .*)/s.exec(line)?.[1] ?? [],
   );
   expect(lines.flatMap((line) => unknownWords(line).map((word) => `${word} in ${line}`))).toEqual([]);
+});
+
+/** As GitHub makes them. */
+const anchorsOf = (page: string) =>
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(pages)("the relative links in %s lead somewhere", (page) => {
+  const links = [...proseOf(page).matchAll(/\]\((?!\w+:)([^)#]*)#?([^)]*)\)/g)];
+  const broken = links.filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(repository, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
 });
 
 test("the messages that the troubleshooting page goes by are in the source", () => {
