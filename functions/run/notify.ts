@@ -1,4 +1,3 @@
-import { GetCommand, PutCommand } from "@aws-sdk/lib-dynamodb";
 import pMap from "p-map";
 import pRetry from "p-retry";
 import { z } from "zod";
@@ -10,7 +9,7 @@ import { runView } from "#core/run/view";
 import { loadRun } from "#services/runs";
 import { readSecret } from "#services/secrets";
 import type { Stage } from "#services/stage";
-import { table } from "#services/table";
+import { getRow, putRow, rowAt } from "#services/table";
 import { sendToWeb } from "#services/web";
 import { step } from "../handler.ts";
 
@@ -39,15 +38,14 @@ export const handler = step(News, async ({ detail: { runId, generation, cluster 
   const snapshot = await loadRun(stage, runId);
   if (snapshot.run.generation !== generation) return;
   const view = runView(snapshot);
-  const TableName = stage.settings.table;
 
   const notify = async (webhook: Value, number: number) => {
-    const Key = { pk: `notices#${runId}`, sk: [generation, number, cluster ?? []].flat().join(" ") };
-    if ((await table(stage).send(new GetCommand({ TableName, Key, ConsistentRead: true }))).Item) return;
+    const mark = rowAt(stage, `notices#${runId}`, [generation, number, cluster ?? []].flat().join(" "));
+    if (await getRow(stage, mark)) return;
     const url = await addressOf(stage, webhook, snapshot.run.environment);
     const shouldRetry = ({ error }: { error: Error }) => !(error instanceof InputError);
     await pRetry(() => post(stage, url, view, cluster), { retries: 3, shouldRetry });
-    await table(stage).send(new PutCommand({ TableName, Item: Key }));
+    await putRow(stage, mark);
   };
   await pMap(snapshot.plan.notify, notify, { stopOnError: false }).catch(({ errors }: AggregateError) => {
     throw new Error(`Run ${runId} could not notify. ${errors.map(({ message }) => message).join(" ")}`);

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { DeleteCommand, GetCommand, PutCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import type { Part } from "#schedulers/parts";
 import type { Reply } from "#schedulers/scheduler";
 import { type CommandRef, deliverySeconds, findCommand, NotYet, readCommand, sendCommand } from "./commands.ts";
 import { unless } from "./errors.ts";
 import { resolveToken } from "./machines.ts";
 import type { Stage } from "./stage.ts";
-import { failedCondition, partition, table } from "./table.ts";
+import { deleteRow, failedCondition, getRow, partition, putRow, rowAt, table } from "./table.ts";
 
 /** A call is a command that an execution waits for. Its row keeps the task token, which SSM's history must not. */
 interface Row {
@@ -21,14 +21,14 @@ class NoReply extends Error {
   override name = "NoReply";
 }
 
-const rowOf = (stage: Stage, id: string) => ({ TableName: stage.settings.table, Key: { pk: "calls", sk: id } });
+const rowOf = (stage: Stage, id: string) => rowAt(stage, "calls", id);
 
 /** Sends a command, and has the token resolved with `{ command }` once it has ended. */
 export async function call(stage: Stage, token: string, part: Part, timeoutSeconds: number): Promise<void> {
   const id = randomUUID();
-  const { TableName, Key } = rowOf(stage, id);
+
   const expiresAt = Date.now() + (deliverySeconds + timeoutSeconds) * 1000;
-  await table(stage).send(new PutCommand({ TableName, Item: { ...Key, token, expiresAt } }));
+  await putRow(stage, rowOf(stage, id), { token, expiresAt });
   const command = await sendCommand(stage, { parts: [part], comment: `call ${id}`, timeoutSeconds });
   const update = new UpdateCommand({
     ...rowOf(stage, id),
@@ -49,16 +49,16 @@ export async function readCall(stage: Stage, command: CommandRef): Promise<Reply
 }
 
 export async function answerCall(stage: Stage, id: string, command: CommandRef): Promise<void> {
-  const { Item } = await table(stage).send(new GetCommand({ ...rowOf(stage, id), ConsistentRead: true }));
-  if (!Item) return;
-  await resolveToken(stage, Item.token, { command });
-  await table(stage).send(new DeleteCommand(rowOf(stage, id)));
+  const row = await getRow<Row>(stage, rowOf(stage, id));
+  if (!row) return;
+  await resolveToken(stage, row.token, { command });
+  await deleteRow(stage, rowOf(stage, id));
 }
 
 /** Answers the calls whose event was lost, and forgets those that their execution has given up on. */
 export async function settleCalls(stage: Stage): Promise<void> {
   for (const { sk, command, expiresAt } of await partition<Row>(stage, "calls")) {
     if (command && (await findCommand(stage, command)) === "ended") await answerCall(stage, sk, command);
-    else if (Date.now() > expiresAt) await table(stage).send(new DeleteCommand(rowOf(stage, sk)));
+    else if (Date.now() > expiresAt) await deleteRow(stage, rowOf(stage, sk));
   }
 }

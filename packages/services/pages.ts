@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { DeleteCommand, GetCommand, PutCommand } from "@aws-sdk/lib-dynamodb";
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import type { Page, Tasks } from "#core/run/tasks";
 import { pack, unpack } from "./packing.ts";
 import type { Stage } from "./stage.ts";
-import { format, table } from "./table.ts";
+import { deleteRow, format, getRow, putRow, rowAt } from "./table.ts";
 
 /** Where a page of tasks is: in a row of its own, in the run's row if it is the only one, or nowhere if untouched. */
 export type PageRef = string | Page | null;
@@ -14,10 +13,7 @@ export type PageRef = string | Page | null;
 const cache = new LRUCache<string, Page>({ max: 500 });
 const concurrency = 16;
 
-const rowOf = (stage: Stage, runId: string, id: string) => ({
-  TableName: stage.settings.table,
-  Key: { pk: `pages#${runId}`, sk: id },
-});
+const rowOf = (stage: Stage, runId: string, id: string) => rowAt(stage, `pages#${runId}`, id);
 
 /** Gives nothing if a page has been replaced since its run was read. */
 export async function loadPages(
@@ -29,8 +25,8 @@ export async function loadPages(
   const load = async (ref: PageRef) => {
     if (typeof ref !== "string") return ref ?? undefined;
     if (cache.has(ref)) return cache.get(ref);
-    const { Item } = await table(stage).send(new GetCommand({ ...rowOf(stage, runId, ref), ConsistentRead: true }));
-    const page = Item && unpack<Page>(Item.tasks);
+    const row = await getRow<{ tasks: Uint8Array }>(stage, rowOf(stage, runId, ref));
+    const page = row && unpack<Page>(row.tasks);
     cache.set(ref, page);
     replaced ||= !page;
     return page;
@@ -46,8 +42,7 @@ export async function storePages(stage: Stage, runId: string, refs: PageRef[], t
     next[index] = page;
     if (tasks.pageCount === 1) return;
     const id = randomUUID();
-    const { TableName, Key } = rowOf(stage, runId, id);
-    await table(stage).send(new PutCommand({ TableName, Item: { ...Key, format, tasks: pack(page) } }));
+    await putRow(stage, rowOf(stage, runId, id), { format, tasks: pack(page) });
     cache.set(id, page);
     next[index] = id;
   };
@@ -61,7 +56,7 @@ export async function dropPages(stage: Stage, runId: string, refs: PageRef[], ke
   const drop = async (ref: PageRef) => {
     if (typeof ref !== "string" || keep.has(ref)) return;
     cache.delete(ref);
-    await table(stage).send(new DeleteCommand(rowOf(stage, runId, ref)));
+    await deleteRow(stage, rowOf(stage, runId, ref));
   };
   await pMap(refs, drop, { concurrency });
 }

@@ -1,16 +1,17 @@
-import { DeleteCommand, PutCommand } from "@aws-sdk/lib-dynamodb";
+import { DeleteCommand } from "@aws-sdk/lib-dynamodb";
 import type { RunSummary } from "#core/api/views";
 import { InputError, NotFoundError } from "#core/errors";
+import { table as layout } from "#topology/index";
 import { unless } from "./errors.ts";
 import { runIdLength } from "./run-ids.ts";
 import { runPartition } from "./runs.ts";
 import type { Stage } from "./stage.ts";
-import { failedCondition, partition, queryAll, table } from "./table.ts";
+import { failedCondition, partition, putRow, queryAll, rowAt, table } from "./table.ts";
 
 /** Newest first. It reads an index, which may lag by a moment. */
 export async function listRuns(stage: Stage, limit: number): Promise<RunSummary[]> {
   const query = {
-    IndexName: "lists",
+    IndexName: layout.index.name,
     KeyConditionExpression: "#list = :list",
     ExpressionAttributeNames: { "#list": "list" },
     ExpressionAttributeValues: { ":list": "runs" },
@@ -36,14 +37,12 @@ export async function resolveRunId(stage: Stage, prefix: string): Promise<string
 
 /** A run is listed as live before it is stored or resumed, and until its last effects are done, so the tick misses none. */
 export async function markLive(stage: Stage, runId: string, generation: number): Promise<void> {
-  const Item = { pk: "live", sk: runId, generation, listedAt: Date.now() };
-  await table(stage).send(new PutCommand({ TableName: stage.settings.table, Item }));
+  await putRow(stage, rowAt(stage, "live", runId), { generation, listedAt: Date.now() });
 }
 
 export async function unmarkLive(stage: Stage, runId: string, generation: number): Promise<void> {
   const remove = new DeleteCommand({
-    TableName: stage.settings.table,
-    Key: { pk: "live", sk: runId },
+    ...rowAt(stage, "live", runId),
     ConditionExpression: "generation <= :generation",
     ExpressionAttributeValues: { ":generation": generation },
   });

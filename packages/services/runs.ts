@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GetCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { NotFoundError } from "#core/errors";
 import { taskTotal } from "#core/plan";
 import type { Run, Snapshot } from "#core/run/state";
@@ -11,7 +11,7 @@ import { pack, unpack } from "./packing.ts";
 import { dropPages, loadPages, type PageRef, storePages } from "./pages.ts";
 import { loadPlan, storePlan } from "./plans.ts";
 import type { Stage } from "./stage.ts";
-import { failedCondition, format, table } from "./table.ts";
+import { failedCondition, format, getRow, rowAt, table } from "./table.ts";
 
 /**
  * A run is one row, which names its plan and its pages of tasks. Those never change, so one conditional write of the
@@ -34,16 +34,13 @@ interface Row {
 
 /** Ids that share a first character share a partition, so a prefix can be looked up. */
 export const runPartition = (id: string) => `run#${id[0]}`;
-const rowOf = (stage: Stage, id: string) => ({
-  TableName: stage.settings.table,
-  Key: { pk: runPartition(id), sk: id },
-});
+const rowOf = (stage: Stage, id: string) => rowAt(stage, runPartition(id), id);
 
 async function readRow(stage: Stage, id: string): Promise<Row> {
-  const { Item } = await table(stage).send(new GetCommand({ ...rowOf(stage, id), ConsistentRead: true }));
-  if (!Item) throw new NotFoundError(`There is no run ${id}.`);
-  if (Item.format > format) throw new Error(`Run ${id} was stored by a newer Muster. Upgrade to read it.`);
-  return Item as Row;
+  const row = await getRow<Row>(stage, rowOf(stage, id));
+  if (!row) throw new NotFoundError(`There is no run ${id}.`);
+  if (row.format > format) throw new Error(`Run ${id} was stored by a newer Muster. Upgrade to read it.`);
+  return row;
 }
 
 async function read(stage: Stage, id: string): Promise<{ document: Document; snapshot: Snapshot }> {

@@ -1,9 +1,9 @@
-import { DeleteCommand, GetCommand, PutCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { DeleteCommand, PutCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import type { ScheduleView } from "#core/api/schedules";
 import { nextTurn } from "#core/schedules/cron";
 import { unless } from "./errors.ts";
 import type { Stage } from "./stage.ts";
-import { failedCondition, format, partition, table } from "./table.ts";
+import { failedCondition, format, getRow, partition, rowAt, table } from "./table.ts";
 
 /** The row is the truth. Scheduler holds only a timer, which names it. */
 export interface Schedule extends Omit<ScheduleView, "next"> {
@@ -16,7 +16,7 @@ export interface Schedule extends Omit<ScheduleView, "next"> {
 /** Where its snapshot is in the bucket. */
 export const submissionKey = (id: string) => `schedules/${id}.json.gz`;
 
-const rowOf = (stage: Stage, name: string) => ({ TableName: stage.settings.table, Key: { pk: "schedules", sk: name } });
+const rowOf = (stage: Stage, name: string) => rowAt(stage, "schedules", name);
 
 export function scheduleView(schedule: Schedule): ScheduleView {
   const { name, workflow, cron, timeZone, createdBy, createdAt, last } = schedule;
@@ -26,10 +26,7 @@ export function scheduleView(schedule: Schedule): ScheduleView {
 
 export const listSchedules = (stage: Stage) => partition<Schedule>(stage, "schedules");
 
-export async function readSchedule(stage: Stage, name: string): Promise<Schedule | undefined> {
-  const { Item } = await table(stage).send(new GetCommand({ ...rowOf(stage, name), ConsistentRead: true }));
-  return Item as Schedule | undefined;
-}
+export const readSchedule = (stage: Stage, name: string) => getRow<Schedule>(stage, rowOf(stage, name));
 
 /** Gives whether the name was free, or already this schedule's. */
 export async function storeSchedule(stage: Stage, schedule: Schedule): Promise<boolean> {

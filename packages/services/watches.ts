@@ -1,4 +1,4 @@
-import { DeleteCommand, GetCommand, UpdateCommand, type UpdateCommandInput } from "@aws-sdk/lib-dynamodb";
+import { DeleteCommand, UpdateCommand, type UpdateCommandInput } from "@aws-sdk/lib-dynamodb";
 import { at } from "#core/plan";
 import { recordSilence } from "#core/run/record";
 import { quietHourSeconds, type Watched } from "#schedulers/watch";
@@ -7,7 +7,7 @@ import { unless } from "./errors.ts";
 import { watchParts } from "./legs.ts";
 import { changeRun, loadRun } from "./runs.ts";
 import type { Stage } from "./stage.ts";
-import { failedCondition, partition, table } from "./table.ts";
+import { failedCondition, getRow, partition, rowAt, table } from "./table.ts";
 
 /** An instance has one watch in flight, for all runs. Whoever raises `turn` sends the next one. */
 export interface Watch {
@@ -23,10 +23,7 @@ export interface Watch {
 
 export const watchTimeoutSeconds = quietHourSeconds + 600;
 
-const rowOf = (stage: Stage, instance: string) => ({
-  TableName: stage.settings.table,
-  Key: { pk: "watches", sk: instance },
-});
+const rowOf = (stage: Stage, instance: string) => rowAt(stage, "watches", instance);
 
 async function update(stage: Stage, instance: string, input: Omit<UpdateCommandInput, "TableName" | "Key">) {
   const command = new UpdateCommand({ ...rowOf(stage, instance), ...input, ReturnValues: "ALL_OLD" });
@@ -36,10 +33,7 @@ async function update(stage: Stage, instance: string, input: Omit<UpdateCommandI
 
 export const listWatches = (stage: Stage) => partition<Watch>(stage, "watches");
 
-export async function readWatch(stage: Stage, instance: string): Promise<Watch | undefined> {
-  const { Item } = await table(stage).send(new GetCommand({ ...rowOf(stage, instance), ConsistentRead: true }));
-  return Item as Watch | undefined;
-}
+export const readWatch = (stage: Stage, instance: string) => getRow<Watch>(stage, rowOf(stage, instance));
 
 /** Those of a watch's clusters that are open. */
 export async function loadWatched(stage: Stage, members: Iterable<string> = []): Promise<Watched[]> {

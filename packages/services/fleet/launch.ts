@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { EC2Client, RunInstancesCommand } from "@aws-sdk/client-ec2";
-import { GetCommand, PutCommand } from "@aws-sdk/lib-dynamodb";
 import { jobUser } from "#core/fleet/names";
 import { allowsFallback, LaunchError, launchError, refusalOf } from "#core/fleet/refusals";
 import { at, type Provision } from "#core/plan";
 import type { Stage } from "../stage.ts";
-import { table } from "../table.ts";
+import { getRow, putRow, rowAt } from "../table.ts";
 import { type InstanceType, imageFor } from "./instance-types.ts";
 import { type Instance, listInstances, type Owner, readInstance, tagsOf } from "./instances.ts";
 import { ensurePlacementGroup } from "./placement-groups.ts";
@@ -95,10 +94,9 @@ function describe({ count, types, spot }: Launch): string {
  */
 export async function launchInstances(stage: Stage, launch: Launch): Promise<Instance[]> {
   const choices = choicesOf(launch);
-  const TableName = stage.settings.table;
-  const Key = { pk: `launches#${launch.owner.runId}`, sk: `${launch.owner.generation} ${launch.key}` };
-  const { Item } = await table(stage).send(new GetCommand({ TableName, Key, ConsistentRead: true }));
-  for (let choice: number = Item?.choice ?? 0; ; ) {
+  const row = rowAt(stage, `launches#${launch.owner.runId}`, `${launch.owner.generation} ${launch.key}`);
+  const earlier = await getRow<{ choice: number }>(stage, row);
+  for (let choice = earlier?.choice ?? 0; ; ) {
     try {
       const instances = await runInstances(stage, launch, at(choices, choice));
       return instances.toSorted((a, b) => a.launchIndex - b.launchIndex);
@@ -107,6 +105,6 @@ export async function launchInstances(stage: Stage, launch: Launch): Promise<Ins
       if (!refusal) throw error;
       if (!allowsFallback(refusal) || choice + 1 === choices.length) throw launchError(refusal, describe(launch));
     }
-    await table(stage).send(new PutCommand({ TableName, Item: { ...Key, choice: ++choice } }));
+    await putRow(stage, row, { choice: ++choice });
   }
 }
