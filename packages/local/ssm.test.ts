@@ -119,5 +119,6 @@ test("a secret comes from its run's saved environment, until the run ends", asyn
   await announce("running");
   expect(existsSync(environment)).toBe(true);
   await announce("failed");
+  await expect.poll(() => existsSync(environment), { timeout: 30_000 }).toBe(false);
   await expect(ssm.getParameter({ Name: Names[0] })).rejects.toMatchObject({ name: "ParameterNotFound" });
 });
