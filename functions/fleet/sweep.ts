@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import { z } from "zod";
 import { isWanted, loseInstance } from "#core/fleet/nodes";
+import { groupBy } from "#core/lists";
 import type { Snapshot } from "#core/run/state";
 import { unless } from "#services/errors";
 import {
@@ -65,8 +66,7 @@ async function buryDead(stage: Stage): Promise<void> {
       gone: !instance || instance.state === "terminated",
     };
   });
-  for (const runId of new Set(dead.map((node) => node.runId))) {
-    const own = dead.filter((node) => node.runId === runId);
+  for (const [runId, own] of groupBy(dead, (node) => node.runId)) {
     await changeRun(stage, runId, (snapshot) => {
       for (const { cluster, id, message } of own)
         loseInstance(snapshot, cluster, id, { reason: "node-failure", message }, Date.now());

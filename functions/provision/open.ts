@@ -1,14 +1,12 @@
 import type { Reason } from "#core/plan";
 import { readOpened } from "#schedulers/folder";
+import { linkFailed } from "#schedulers/parts";
 import { readCall } from "#services/calls";
 import { changeRun, loadRun } from "#services/runs";
 import { siteOf } from "#services/sites";
 import { joinWatch } from "#services/watches";
 import { ChoreRef, choreIn, messageOf } from "../chore.ts";
 import { step } from "../handler.ts";
-
-/** The exit code of `ssh` itself. */
-const linkFailed = 255;
 
 /** Opens a cluster for tasks with what Prepare found, or records why it cannot be opened. */
 export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stage) => {

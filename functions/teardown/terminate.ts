@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { at } from "#core/plan";
 import { loseNode } from "#core/run/batches";
+import { retryingTeardown } from "#core/run/chores";
 import type { Snapshot } from "#core/run/state";
 import { announceFailingTeardown } from "#services/events";
 import { type Instance, listInstances, terminate, unlistedMillis } from "#services/fleet/instances";
@@ -13,8 +14,6 @@ import { ChoreRef, choreIn } from "../chore.ts";
 import { logger, step } from "../handler.ts";
 
 const Input = ChoreRef.extend({ confirm: z.object({ waitSeconds: z.int() }).optional() });
-
-const retrying = "The teardown is being tried again.";
 
 function doomedNodes(snapshot: Snapshot, number: number) {
   const { chore, state } = choreIn(snapshot, number);
@@ -59,7 +58,7 @@ export const handler = step(Input, async ({ runId, chore: number, confirm }, sta
   if (outcome instanceof Error) {
     logger.error("Nodes were not terminated", { runId, error: outcome });
     // One failure may pass.
-    if (state.message?.startsWith(retrying)) await announceFailingTeardown(stage, snapshot, cluster.name);
+    if (state.message?.startsWith(retryingTeardown)) await announceFailingTeardown(stage, snapshot, cluster.name);
   }
 
   await changeRun(stage, runId, (snapshot) => {
@@ -67,8 +66,8 @@ export const handler = step(Input, async ({ runId, chore: number, confirm }, sta
     const nodes = doomedNodes(snapshot, number).filter(([, node]) => node.state !== "gone");
     if (outcome instanceof Error) {
       const names = nodes.slice(0, 10).map(([name, node]) => `${name} (${node.instanceId})`);
-      state.message = `${retrying} ${outcome.name}: ${outcome.message} Perhaps still running: ${names.join(", ")}${nodes.length > 10 ? " and more" : ""}.`;
-    } else if (state.message?.startsWith(retrying)) state.message = undefined;
+      state.message = `${retryingTeardown} ${outcome.name}: ${outcome.message} Perhaps still running: ${names.join(", ")}${nodes.length > 10 ? " and more" : ""}.`;
+    } else if (state.message?.startsWith(retryingTeardown)) state.message = undefined;
     if (outcome !== true || chore.action === "close") return;
     for (const [name] of nodes) loseNode(snapshot, state, name, Date.now(), at(state.nodes, name).lost);
     delete snapshot.run.chores[number];

@@ -231,10 +231,13 @@ export function sweepValues(plan: Plan, job: Job, index: number): Record<string,
   return Object.fromEntries(sweep?.names.map((name, column) => [name, at(at(sweep.rows, index), column)]) ?? []);
 }
 
-export function fill(template: Template, plan: Plan, job: Job, index: number): string {
+export function fillFromRow(template: Template, row: string[]): string {
   if (typeof template === "string") return template;
-  const row = sweepOf(plan, job)?.rows[index] ?? [];
   return template.map((piece) => (typeof piece === "string" ? piece : at(row, piece))).join("");
+}
+
+export function fill(template: Template, plan: Plan, job: Job, index: number): string {
+  return typeof template === "string" ? template : fillFromRow(template, sweepOf(plan, job)?.rows[index] ?? []);
 }
 
 /** A job's size with every default filled in. */

@@ -1,3 +1,4 @@
+import { secretVariable } from "#core/secrets";
 import { type Field, secretMark } from "./field.ts";
 import type { Env } from "./workflow.ts";
 
@@ -22,9 +23,7 @@ function variableOf(name: string): string {
 /** A reference in place of the field's value, with a note on what to set. */
 export function secretReference(name: string, at: Field, holding = "its value"): { secret: string } {
   const secret = name.replace(/[^\w-]/g, "-");
-  at.warn(
-    `is now the secret "${secret}". Set MUSTER_SECRET_${variableOf(secret)} to ${holding} (on AWS, in Parameter Store).`,
-  );
+  at.warn(`is now the secret "${secret}". Set ${secretVariable(secret)} to ${holding} (on AWS, in Parameter Store).`);
   return { secret };
 }
 

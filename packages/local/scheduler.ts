@@ -5,7 +5,7 @@ import { nextTurn } from "#core/schedules/cron";
 import type { FunctionName } from "#topology/types";
 import { functionAt } from "./lambda.ts";
 import { account, region, settings } from "./settings.ts";
-import { bodyText, type Operation, operation, ServiceError, type StandIn } from "./wire.ts";
+import { bodyText, jsonService, type Operation, operation, ServiceError, type WireRequest } from "./wire.ts";
 
 const Name = z.string().regex(/^[\w.-]{1,64}$/);
 
@@ -33,6 +33,12 @@ function latestDue({ ScheduleExpression, ScheduleExpressionTimezone: timeZone, s
   let turn = nextTurn(timing, new Date(Math.max(seen, now - graceMs)));
   for (; turn && turn.getTime() <= now; turn = nextTurn(timing, turn)) due = turn;
   return due;
+}
+
+function decodeRest(request: WireRequest) {
+  const name = { POST: "CreateSchedule", DELETE: "DeleteSchedule" }[request.method] ?? request.method;
+  const body = JSON.parse(bodyText(request) || "{}");
+  return { name, input: { Name: request.path.split("/").at(-1), GroupName: request.query.groupName, ...body } };
 }
 
 /** EventBridge Scheduler, with a file for each timer. After a restart it delivers the latest turn again, as AWS may. */
@@ -79,20 +85,5 @@ export function createScheduler(
     }),
   };
 
-  const standIn: StandIn = {
-    read(request) {
-      const name = { POST: "CreateSchedule", DELETE: "DeleteSchedule" }[request.method] ?? request.method;
-      const body = JSON.parse(bodyText(request) || "{}");
-      const input = { Name: request.path.split("/").at(-1), GroupName: request.query.groupName, ...body };
-      const perform = async () => {
-        const work = operations[name];
-        if (!work) throw new ServiceError("UnknownOperationException", `The local stack does not answer ${name}.`);
-        return { status: 200, body: JSON.stringify(await work(input)) };
-      };
-      return { operation: name, input, perform };
-    },
-    refuse: ({ name, message, status }) => ({ status, body: JSON.stringify({ __type: name, message }) }),
-  };
-
-  return { standIn, ring, hasTimers: () => timers.size > 0 };
+  return { standIn: jsonService(operations, decodeRest), ring, hasTimers: () => timers.size > 0 };
 }

@@ -52,12 +52,15 @@ export function bodyText({ body = "" }: WireRequest): string {
   return typeof body === "string" ? body : new TextDecoder().decode(body);
 }
 
-/** A service that speaks AWS's JSON protocol. */
-export function jsonService(operations: Record<string, Operation>): StandIn {
+function decodeRpc(request: WireRequest): { name: string; input: unknown } {
+  return { name: request.headers["x-amz-target"]?.split(".").at(-1) ?? "", input: JSON.parse(bodyText(request)) };
+}
+
+/** A service that speaks one of AWS's JSON protocols. A REST one brings its own `decode`. */
+export function jsonService(operations: Record<string, Operation>, decode = decodeRpc): StandIn {
   return {
     read(request) {
-      const name = request.headers["x-amz-target"]?.split(".").at(-1) ?? "";
-      const input: unknown = JSON.parse(bodyText(request));
+      const { name, input } = decode(request);
       const perform = async () => {
         const work = operations[name];
         if (!work) throw new ServiceError("UnknownOperationException", `The local stack does not answer ${name}.`);

@@ -16,6 +16,9 @@ export interface Part {
   tag?: string;
 }
 
+/** The exit code of `ssh` itself. */
+export const linkFailed = 255;
+
 /** The line of a part's script that runs `code` on the cluster, through the SSH hop if there is one. */
 export const onCluster = (code: string) => sh`on_cluster ${code}`;
 

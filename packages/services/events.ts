@@ -1,5 +1,6 @@
 import { EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
 import pMap from "p-map";
+import { chunks } from "#core/lists";
 import { at } from "#core/plan";
 import type { Snapshot } from "#core/run/state";
 import { jobView } from "#core/run/view";
@@ -33,10 +34,7 @@ export async function announce(stage: Stage, snapshot: Snapshot): Promise<void> 
     return entryOf(stage, snapshot, "Job Ended", { job: job.name, state, reason, exitCode, attempts, tasks });
   });
 
-  const calls = Array.from({ length: Math.ceil(entries.length / entriesPerCall) }, (_, n) =>
-    entries.slice(n * entriesPerCall, (n + 1) * entriesPerCall),
-  );
-  await pMap(calls, (call) => put(stage, call), { concurrency: 8 });
+  await pMap(chunks(entries, entriesPerCall), (call) => put(stage, call), { concurrency: 8 });
 }
 
 /** Nodes that cannot be terminated cost money while nobody looks at the run's status. */

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { groupBy } from "#core/lists";
 import { at } from "#core/plan";
 import { onCluster, type Part } from "#schedulers/parts";
 import { type Watched, watchScript } from "#schedulers/watch";
@@ -13,10 +14,7 @@ export function legOf({ snapshot, cluster }: Watched): string {
 
 /** A watch's parts, one for each leg. */
 export function watchParts(watched: Watched[]): Part[] {
-  const legs = new Map<string, Watched[]>();
-  for (const one of watched) if (!legs.get(legOf(one))?.push(one)) legs.set(legOf(one), [one]);
-
-  return [...legs].map(([tag, members]) => {
+  return [...groupBy(watched, legOf)].map(([tag, members]) => {
     const states = members.map(({ snapshot, cluster }) => at(snapshot.run.clusters, cluster.name));
     const isDown = states.every(({ unreachable }) => unreachable?.part === "head");
     const pause = Math.min(30, ...members.map(({ cluster }) => Math.ceil(cluster.periodSeconds)));

@@ -1,5 +1,5 @@
 import { loseCluster } from "#core/run/batches";
-import { choreExecutionName, machineOf } from "#core/run/chores";
+import { choreExecutionName, machineOf, retryingTeardown } from "#core/run/chores";
 import { endDelivery } from "#core/run/deliveries";
 import { executionName, numbered, type Snapshot } from "#core/run/state";
 import { describeExecution, startChore, startExecution } from "./machines.ts";
@@ -50,7 +50,7 @@ function giveUp(snapshot: Snapshot, number: number, cause: string, now: number):
   const state = chore && clusters[chore.cluster];
   if (!chore || !state) return;
   const message = keptFailing(chore.execution, cause);
-  if (machineOf[chore.action] === "teardown") state.message ??= `The teardown is being tried again. ${message}`;
+  if (machineOf[chore.action] === "teardown") state.message ??= `${retryingTeardown} ${message}`;
   else if (machineOf[chore.action] === "publish") endDelivery(snapshot, number, message, now);
   else {
     delete chores[number];

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { GetParametersCommand, SSMClient } from "@aws-sdk/client-ssm";
 import { InputError } from "#core/errors";
+import { chunks } from "#core/lists";
 import { at } from "#core/plan";
 import { secretVariable } from "#core/secrets";
 import type { Stage } from "./stage.ts";
@@ -11,8 +12,8 @@ const namesPerCall = 10;
 export async function readSecrets(stage: Stage, environment: string | undefined, names: string[]): Promise<string[]> {
   const prefix = stage.settings.secretPrefix + (environment ? `${basename(environment)}/` : "");
   const values = new Map<string | undefined, string | undefined>();
-  for (let first = 0; first < names.length; first += namesPerCall) {
-    const Names = names.slice(first, first + namesPerCall).map((name) => prefix + name);
+  for (const some of chunks(names, namesPerCall)) {
+    const Names = some.map((name) => prefix + name);
     const { Parameters } = await stage
       .client(SSMClient)
       .send(new GetParametersCommand({ Names, WithDecryption: true }));

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Route } from "./route.ts";
 import { Submission } from "./submission.ts";
+import { Ticket } from "./tickets.ts";
 
 export const Finding = z.object({
   check: z.string().describe("What was tried, such as `folder`"),
@@ -11,8 +12,6 @@ export const Finding = z.object({
 });
 
 export type Finding = z.infer<typeof Finding>;
-
-const Ticket = z.object({ ticket: z.string() });
 
 export const postCheck = {
   method: "POST",

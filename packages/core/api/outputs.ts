@@ -2,8 +2,7 @@ import { z } from "zod";
 import type { Route } from "./route.ts";
 import { RunPath } from "./runs.ts";
 import { Submission } from "./submission.ts";
-
-const Ticket = z.object({ ticket: z.string() });
+import { Ticket } from "./tickets.ts";
 
 const OnCluster = RunPath.extend({
   cluster: z.string(),

@@ -1,5 +1,5 @@
+import { fromRanges } from "../lists.ts";
 import { at, fill, type Job, jobOfTask, type Plan, type Publish, type Template } from "../plan.ts";
-import { fromRanges } from "../run/deliveries.ts";
 import type { Chore, Snapshot } from "../run/state.ts";
 import { type Target, urlTarget, type Want } from "./delivery.ts";
 

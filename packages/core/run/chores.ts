@@ -11,6 +11,9 @@ export const machineOf = {
   save: "publish",
 } as const;
 
+/** Begins a cluster's message for as long as its teardown fails. */
+export const retryingTeardown = "The teardown is being tried again.";
+
 export function choreExecutionName(run: Run, number: number, strikes: number): string {
   return `${run.id}-g${run.generation}-c${number}-e${strikes + 1}`;
 }

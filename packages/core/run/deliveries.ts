@@ -1,3 +1,4 @@
+import { fromRanges, toRanges } from "../lists.ts";
 import { at, type Job, jobOfTask, type Plan } from "../plan.ts";
 import { failAttempt } from "./attempts.ts";
 import { addChore, hasChore } from "./chores.ts";
@@ -22,20 +23,6 @@ function shareFolder({ clusters }: Plan, ...names: [string, string]): boolean {
     return provision ? name : JSON.stringify([instance, user, ssh, jump, baseDir]);
   });
   return one === other;
-}
-
-export function toRanges(numbers: number[]): [number, number][] {
-  const ranges: [number, number][] = [];
-  for (const number of numbers) {
-    const last = ranges.at(-1);
-    if (last?.[1] === number - 1) last[1] = number;
-    else ranges.push([number, number]);
-  }
-  return ranges;
-}
-
-export function fromRanges(ranges: [number, number][]): number[] {
-  return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, n) => first + n));
 }
 
 /**

@@ -1,4 +1,5 @@
 import { Allocator, type Demand, fits, type Size } from "../allocator.ts";
+import { counted } from "../counts.ts";
 import { type Cluster, type Job, type Resources, shapeOf } from "../plan.ts";
 
 /** Tasks that found no room. */
@@ -52,16 +53,10 @@ export function nodesWanted(unmet: Unmet[], size: Size, most: number): number {
 }
 
 const describeSize = ({ cpus, memoryMiB, gpus }: Size) =>
-  [
-    `${cpus} CPU${cpus === 1 ? "" : "s"}`,
-    memoryMiB && `${memoryMiB} MiB`,
-    gpus && `${gpus} GPU${gpus === 1 ? "" : "s"}`,
-  ]
-    .filter(Boolean)
-    .join(", ");
+  [counted(cpus, "CPU"), memoryMiB && `${memoryMiB} MiB`, gpus && counted(gpus, "GPU")].filter(Boolean).join(", ");
 
 export function tooLarge({ members, apart }: Demand, capacity: Record<string, Size>): string {
   const describe = (sizes: Size[], unit: string) =>
-    `${sizes.length} ${unit}${sizes.length === 1 ? "" : "s"} of ${[...new Set(sizes.map(describeSize))].join(" or ")}`;
+    `${counted(sizes.length, unit)} of ${[...new Set(sizes.map(describeSize))].join(" or ")}`;
   return `It needs ${describe(members, apart ? "node" : "member")}, and the cluster has ${describe(Object.values(capacity), "node")}.`;
 }

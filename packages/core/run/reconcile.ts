@@ -1,3 +1,4 @@
+import { groupBy } from "../lists.ts";
 import { at, type Cluster } from "../plan.ts";
 import { type Failure, failAttempt } from "./attempts.ts";
 import { allocationNode, endBatch, withdraw } from "./batches.ts";
@@ -59,8 +60,7 @@ function confirmed(batch: Queued, doubted: boolean, askedAt: number): boolean {
 export function reconcile(snapshot: Snapshot, cluster: Cluster, queue: Queue, now: number): void {
   const state = at(snapshot.run.clusters, cluster.name);
   const live = snapshot.tasks.byBatch();
-  const byName = new Map<string, QueueRow[]>();
-  for (const row of queue.rows) if (!byName.get(row.name)?.push(row)) byName.set(row.name, [row]);
+  const byName = groupBy(queue.rows, ({ name }) => name);
 
   for (const [number, batch] of numbered(state.batches)) {
     const started = allocationNode(number) in state.nodes;

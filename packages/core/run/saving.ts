@@ -1,6 +1,7 @@
+import { toRanges } from "../lists.ts";
 import { at, jobOfTask } from "../plan.ts";
 import { addChore, hasChore } from "./chores.ts";
-import { lacks, toRanges } from "./deliveries.ts";
+import { lacks } from "./deliveries.ts";
 import type { Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 

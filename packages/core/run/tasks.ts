@@ -1,3 +1,4 @@
+import { groupBy } from "../lists.ts";
 import type { Reason } from "../plan.ts";
 
 export type TaskState = "pending" | "queued" | "running" | "succeeded" | "failed" | "cancelled" | "skipped";
@@ -100,11 +101,6 @@ export class Tasks {
 
   /** The live tasks of each batch. */
   byBatch(): Map<number, number[]> {
-    const batches = new Map<number, number[]>();
-    for (const number of this.where(isLive)) {
-      const { batch = 0 } = this.get(number);
-      if (!batches.get(batch)?.push(number)) batches.set(batch, [number]);
-    }
-    return batches;
+    return groupBy(this.where(isLive), (number) => this.get(number).batch ?? 0);
   }
 }

@@ -1,5 +1,6 @@
 import { Cron, CronPattern } from "croner";
 import { InputError } from "../errors.ts";
+import { toRanges } from "../lists.ts";
 
 export interface Timing {
   /** As in crontab: minute, hour, day of the month, month and day of the week. */
@@ -26,12 +27,9 @@ function readPattern(cron: string): CronPattern {
 /** Such as `0-5,30`. A flag's place stands for the value `first` higher. */
 function field(flags: number[], first: number): string {
   if (flags.every(Boolean)) return "*";
-  const stretches = flags
-    .map((flag) => (flag ? "x" : " "))
-    .join("")
-    .matchAll(/x+/g);
-  return [...stretches]
-    .map(({ index, 0: { length } }) => `${first + index}${length > 1 ? `-${first + index + length - 1}` : ""}`)
+  const values = flags.flatMap((flag, place) => (flag ? first + place : []));
+  return toRanges(values)
+    .map(([from, to]) => (from === to ? from : `${from}-${to}`))
     .join(",");
 }
 

@@ -1,9 +1,12 @@
 import { BatchWriteCommand } from "@aws-sdk/lib-dynamodb";
 import pRetry from "p-retry";
 import { NodeView } from "#core/api/nodes";
+import { chunks } from "#core/lists";
 import { table as layout } from "#topology/index";
 import type { Stage } from "../stage.ts";
 import { format, partition, queryAll, table } from "../table.ts";
+
+const rowsPerCall = 25;
 
 /** A row for each instance, by its run and its name. Until it is terminated it is also in the index, by its id. */
 function rowOf(node: NodeView) {
@@ -16,10 +19,8 @@ const nodeOf = ({ summary }: { summary: string }) => NodeView.parse(JSON.parse(s
 
 export async function register(stage: Stage, nodes: NodeView[]): Promise<void> {
   const name = stage.settings.table;
-  for (let first = 0; first < nodes.length; first += 25) {
-    const RequestItems = {
-      [name]: nodes.slice(first, first + 25).map((node) => ({ PutRequest: { Item: rowOf(node) } })),
-    };
+  for (const some of chunks(nodes, rowsPerCall)) {
+    const RequestItems = { [name]: some.map((node) => ({ PutRequest: { Item: rowOf(node) } })) };
     const write = async () => {
       const { UnprocessedItems } = await table(stage).send(new BatchWriteCommand({ RequestItems }));
       if (UnprocessedItems?.[name]?.length) throw new Error("DynamoDB left some of the nodes unwritten.");

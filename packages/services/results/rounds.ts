@@ -1,5 +1,6 @@
 import { type Delivery, type Item, outage, passing, type Setback } from "#core/results/delivery";
 import type { Run } from "#core/run/state";
+import { linkFailed } from "#schedulers/parts";
 import type { Reply } from "#schedulers/scheduler";
 import { unless } from "../errors.ts";
 import { getObject, putObject, scratchPrefix } from "../objects.ts";
@@ -29,9 +30,6 @@ export async function loadProgress(stage: Stage, run: Run, chore: number): Promi
 export function storeProgress(stage: Stage, run: Run, chore: number, progress: Progress): Promise<void> {
   return putObject(stage, progressKey(run, chore), pack(progress));
 }
-
-/** The exit code of `ssh` itself. */
-const linkFailed = 255;
 
 /** Why a command left work undone, in its own last words. */
 export function setbackOf({ exitCode, stderr }: Reply, what = ""): Setback {

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { at, type Job, type Publish, type Template } from "../../plan.ts";
+import { fillFromRow, type Job, type Publish, type Template } from "../../plan.ts";
 import { leavesFolder } from "../files.ts";
 import { quoted, suggestion } from "../problems.ts";
 import type { Pieces } from "../reading/expressions.ts";
@@ -76,16 +76,11 @@ export class Templates {
   #check(templates: Template[], place: Place, fault: (...filled: string[]) => string | undefined): boolean {
     const varies = templates.some((template) => typeof template !== "string");
     for (const row of (varies && this.#sweep?.table?.rows) || [[]]) {
-      const message = fault(...templates.map((template) => filled(template, row)));
+      const message = fault(...templates.map((template) => fillFromRow(template, row)));
       if (message) return place.refuse(message) ?? false;
     }
     return true;
   }
-}
-
-function filled(template: Template, row: string[]): string {
-  if (typeof template === "string") return template;
-  return template.reduce((text: string, piece) => text + (typeof piece === "string" ? piece : at(row, piece)), "");
 }
 
 function outside(path: string, dir: string): string | undefined {
