@@ -209,14 +209,26 @@ export function taskTotal(plan: Plan): number {
   return last ? last.firstTask + last.taskCount : 0;
 }
 
-export function jobOfTask(plan: Plan, task: number): Job {
+export function jobIndexOfTask(plan: Plan, task: number): number {
   let [low, high] = [0, plan.jobs.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
     if (at(plan.jobs, middle).firstTask <= task) low = middle;
     else high = middle - 1;
   }
-  return at(plan.jobs, low);
+  return low;
+}
+
+export const jobOfTask = (plan: Plan, task: number) => at(plan.jobs, jobIndexOfTask(plan, task));
+
+/** A plan never changes, so what follows from it is worked out once. */
+export function perPlan<Fact>(derive: (plan: Plan) => Fact): (plan: Plan) => Fact {
+  const facts = new WeakMap<Plan, Fact>();
+  return (plan) => {
+    const fact = facts.get(plan) ?? derive(plan);
+    facts.set(plan, fact);
+    return fact;
+  };
 }
 
 function sweepOf(plan: Plan, job: Job): Job["sweep"] {

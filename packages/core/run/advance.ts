@@ -69,7 +69,7 @@ function closeIfDone(snapshot: Snapshot, { name }: Cluster, progress: Progress[]
   const { plan, run } = snapshot;
   const state = at(run.clusters, name);
   if (state.phase !== "open" && state.phase !== "opening") return;
-  if (!state.failure && plan.jobs.some((job, n) => job.cluster === name && at(progress, n).open > 0)) return;
+  if (!state.failure && plan.jobs.findLast((job, n) => job.cluster === name && at(progress, n).open > 0)) return;
   // Nobody waits for a boot or a bootstrap any more, and closing ends it. A launch must finish, or it would be missed.
   if (Object.values(state.nodes).every((node) => node.state !== "starting" || !node.launch || node.instanceId)) {
     for (const [number, { cluster, action }] of numbered(run.chores)) {
@@ -85,7 +85,7 @@ function closeIfDone(snapshot: Snapshot, { name }: Cluster, progress: Progress[]
 
 function endIfDone(snapshot: Snapshot, progress: Progress[], now: number): void {
   const { run, tasks } = snapshot;
-  if (progress.some(({ open }) => open > 0)) return;
+  if (progress.findLast(({ open }) => open > 0)) return;
   if (Object.values(run.clusters).some(({ phase }) => phase !== "unused" && phase !== "closed")) return;
   const hasSucceeded = !run.stop && tasks.where(hasFailed).length === 0;
   if (hasSucceeded && startCleanup(snapshot)) return;

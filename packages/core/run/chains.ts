@@ -1,4 +1,4 @@
-import { at, type Job, jobOfTask } from "../plan.ts";
+import { at, type Job, jobIndexOfTask, jobOfTask } from "../plan.ts";
 import { dependantsOf, type Progress, upstreamOf } from "./graph.ts";
 import type { Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
@@ -22,11 +22,7 @@ export function lineUp({ plan, tasks }: Snapshot, progress: Progress[], ready: n
   /** By job: its tasks in this hand, and its needs that lie wholly in this hand. */
   const held = new Map<number, number>();
   const covered = new Map<number, number>();
-  const indexes = new Map<Job, number>();
-  const indexOf = (task: number) => {
-    if (indexes.size === 0) for (const [index, job] of plan.jobs.entries()) indexes.set(job, index);
-    return indexes.get(jobOfTask(plan, task)) ?? 0;
-  };
+  const indexOf = (task: number) => jobIndexOfTask(plan, task);
   const mayFollow = (job: Job, task: number) =>
     job.when === "success" &&
     (job.maxParallel ?? job.taskCount) >= job.taskCount &&

@@ -1,5 +1,5 @@
 import { fromRanges, toRanges } from "../lists.ts";
-import { at, type Job, jobOfTask, type Plan } from "../plan.ts";
+import { at, type Job, jobOfTask, type Plan, perPlan } from "../plan.ts";
 import { failAttempt } from "./attempts.ts";
 import { addChore, hasChore } from "./chores.ts";
 import { dependantsOf, type Progress, type Ready, upstreamOf } from "./graph.ts";
@@ -25,6 +25,14 @@ function shareFolder({ clusters }: Plan, ...names: [string, string]): boolean {
   return one === other;
 }
 
+/** The jobs whose files may have to go somewhere. */
+const senders = perPlan((plan) =>
+  [...plan.jobs.entries()].filter(([index, { cluster, outputs, publish }]) => {
+    const isElsewhere = (next: number) => at(plan.jobs, next).cluster !== cluster;
+    return publish.length > 0 || (outputs.length > 0 && dependantsOf(plan, index).some(isElsewhere));
+  }),
+);
+
 /**
  * Starts the chores that move outputs: `publish` once a job has ended; `store` and then `bring` for a dependant on
  * another cluster. A cluster has one of each at a time, which takes all that is due. After a resume a cluster may
@@ -42,7 +50,7 @@ export function startDeliveries(snapshot: Snapshot, progress: Progress[], now: n
     if (delivery.numbers.length > 0) due.set(`${action} ${cluster}`, delivery);
   };
 
-  for (const [index, job] of plan.jobs.entries()) {
+  for (const [index, job] of senders(plan)) {
     // No more tasks will succeed on a cluster that has failed, and it closes without waiting for them.
     const ended = at(progress, index).open === 0 || at(run.clusters, job.cluster).failure !== undefined;
     if (ended && job.publish.length > 0) add("publish", job.cluster, job, (task) => awaitsPublish(job, task));
@@ -73,7 +81,7 @@ export function supplied({ plan, tasks }: Snapshot, ready: Ready): Ready {
   let numbers = ready.tasks;
   for (const index of upstreamOf(job)) {
     const { cluster, outputs, firstTask, taskCount } = at(plan.jobs, index);
-    if (shareFolder(plan, cluster, job.cluster) || outputs.length === 0) continue;
+    if (outputs.length === 0 || shareFolder(plan, cluster, job.cluster)) continue;
     if (index === job.each) numbers = numbers.filter((n) => !absent(tasks.get(n - job.firstTask + firstTask)));
     else if (tasks.where(absent, firstTask, taskCount).length > 0) numbers = [];
   }

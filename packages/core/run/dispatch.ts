@@ -1,4 +1,4 @@
-import { at, type Cluster } from "../plan.ts";
+import { at, type Cluster, type Job } from "../plan.ts";
 import { enqueue } from "./arrays.ts";
 import { resourcesOf } from "./attempts.ts";
 import { copies, isPlaced, sizeOf } from "./demands.ts";
@@ -42,9 +42,9 @@ export function dispatch(
   if (queued.length > 0) enqueue(snapshot, cluster, queued, now);
   noteIdleNodes(state, now);
 
-  const more = plan.jobs.some(
-    (job, n) => job.cluster === cluster.name && at(progress, n).pending > 0 && isPlaced(cluster, job, job.resources),
-  );
+  const awaitsPack = (job: Job, n: number) =>
+    job.cluster === cluster.name && at(progress, n).pending > 0 && isPlaced(cluster, job, job.resources);
+  const more = pack !== undefined && plan.jobs.findLastIndex(awaitsPack) >= 0;
   return Math.min(
     keepAllocations(snapshot, cluster, unmet, more, now),
     scale(snapshot, cluster, unmet, now),

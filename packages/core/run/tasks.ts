@@ -52,7 +52,10 @@ export const hasEnded = (task: Task) => task.state !== "pending" && !isLive(task
 export class Tasks {
   readonly count: number;
   readonly changed = new Map<number, Readonly<Task>[]>();
+  /** The tasks that have been set since the graph was last walked. */
+  readonly touched = new Set<number>();
   readonly #pages: (Page | undefined)[];
+  #live?: Set<number>;
 
   constructor(count: number, pages: (Page | undefined)[] = []) {
     this.count = count;
@@ -77,6 +80,9 @@ export class Tasks {
       this.#pages[index] = page;
     }
     page[number % tasksPerPage] = task;
+    this.touched.add(number);
+    if (isLive(task)) this.#live?.add(number);
+    else this.#live?.delete(number);
   }
 
   update(number: number, change: Partial<Task>): void {
@@ -101,6 +107,7 @@ export class Tasks {
 
   /** The live tasks of each batch. */
   byBatch(): Map<number, number[]> {
-    return groupBy(this.where(isLive), (number) => this.get(number).batch ?? 0);
+    this.#live ??= new Set(this.where(isLive));
+    return groupBy([...Uint32Array.from(this.#live).sort()], (number) => this.get(number).batch ?? 0);
   }
 }
