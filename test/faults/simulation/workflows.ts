@@ -47,6 +47,7 @@ export function drawWorkflow(dice: Dice) {
     // More than a page of tasks, and more than fits a command or a reply.
     if (job.sweep && !job.max_parallel && !clusters[job.cluster].scheduler && chance(0.03))
       Object.assign(job, { sweep: 520, run: work(0) });
+    if (jobs[job.each]?.sweep.n.length > 500) job.run = work(0);
     job.needs = earlier.filter((name) => name !== job.each && chance(0.6));
     if (job.needs.length > 0 && !job.each && chance(0.15)) job.when = pick(["failure", "always"]);
     if (chance(0.4)) job.retry = between(1, 3);
