@@ -21,7 +21,7 @@ export async function runDaemon(level: Level, build: string): Promise<void> {
   const homeInode = statSync(home()).ino;
   const identity = { home: home(), pid: process.pid, host: hostname(), socketPath: socket, logPath: logPath(), build };
   const startedAt = new Date().toISOString();
-  const stack = createStack(application, { home: home(), level, socketPath: socket });
+  const stack = createStack(application, { home: home(), level, ticksAtOnce: false, socketPath: socket });
   let lastActive = Date.now();
   let openRequests = 0;
 
@@ -73,6 +73,8 @@ export async function runDaemon(level: Level, build: string): Promise<void> {
   const report = (error: unknown) => logger.error("Stack error", { error });
   process.on("unhandledRejection", report);
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, stop);
+  // With nothing to pick up, a tick would only hold up the first command.
+  if (await hasWork(stack)) stack.tick();
   await listen();
   setInterval(() => lookAround().catch(report), 1000);
   setInterval(() => sweep(stack, home()).catch(report), 10 * 60_000);

@@ -41,6 +41,8 @@ export interface StackOptions {
   level: Level;
   /** Where commands send signed URLs. The stack itself does not listen. */
   socketPath?: string;
+  /** Default: true. A tick picks up what an earlier stack left. */
+  ticksAtOnce?: boolean;
   intercept?: Interceptor;
   courier?: Courier;
   runner?: Runner;
@@ -119,7 +121,7 @@ export function createStack({ topology, definitions, document, load }: Applicati
   const scheduled = { source: "aws.scheduler", "detail-type": "Scheduled Event", detail: {} };
   const tick = () => Promise.all(topology.everyMinute.map((name) => invokeAndForget(name, scheduled)));
   const ticker = setInterval(tick, 60_000);
-  tick();
+  if (options.ticksAtOnce ?? true) tick();
   scheduler.ring();
 
   return {

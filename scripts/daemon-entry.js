@@ -1,0 +1,3 @@
+export { application } from "#local/application";
+export { runDaemon } from "#local/daemon";
+export { createStack } from "#local/stack";
