@@ -130,17 +130,22 @@ describe.concurrent("resume", () => {
     });
   });
 
-  test("only files that changed at their source are copied again", async () => {
+  test("only files that changed at their source are copied again, and those that went from it are moved aside", async () => {
     const p = project(
       { jobs: { a: { files: ["a.txt"], run: note }, b: { files: ["in"], run: `${note}; cat in/* > seen` } } },
-      { "a.txt": "a", "in/1 [x]\\n": "old ", "in/2": "source ", "in/3": "third" },
+      { "a.txt": "a", "in/1 [x]\\n": "old ", "in/2": "source ", "in/3": "third", "in/4 ]$(x)": "!" },
     );
     const { id, workdir } = await p.first();
     p.write({ "in/1 [x]\\n": "new " });
     s.write({ [join(workdir, "in/2")]: "edited " });
     fs.rmSync(join(workdir, "in/3"));
     expect((await p.muster("resume", id, "w.json")).stderr).toContain("file changed: in/1");
+    expect([p.ran(), s.read(workdir, "seen")]).toEqual([["b"], "new edited third!"]);
+
+    for (const name of ["in/2", "in/4 ]$(x)"]) fs.rmSync(p.path(name));
+    expect((await p.muster("resume", id, "w.json")).stderr).toContain("file changed: in/");
     expect([p.ran(), s.read(workdir, "seen")]).toEqual([["b"], "new edited third"]);
+    expect(s.read(workdir, ".muster/withdrawn/in/4 ]$(x)")).toBe("!");
   });
 
   test("a failed publish is redone without its job, and fails the run again while its cluster cannot open", async () => {

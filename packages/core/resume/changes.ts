@@ -41,6 +41,11 @@ function withFolders(paths: string[]): Map<string, string> {
   return found;
 }
 
+function firstOf({ files }: Job, among: Map<string, string>): string | undefined {
+  const file = files.find((file) => typeof file === "string" && among.has(file));
+  return typeof file === "string" ? among.get(file) : undefined;
+}
+
 /** Gives a function that says why a job of `plan` would not do what its namesake of `old` did. */
 export function changesBetween(old: Plan, plan: Plan): (before: Job, job: Job) => Change | undefined {
   if (old === plan) return () => undefined;
@@ -50,6 +55,7 @@ export function changesBetween(old: Plan, plan: Plan): (before: Job, job: Job) =
   );
   const changed = withFolders(differing.filter((path) => digests.has(path)));
   const changedOrAdded = withFolders(differing);
+  const removed = withFolders([...digests.keys()].filter((path) => !Object.hasOwn(plan.upload?.digests ?? {}, path)));
   // Every job has every input in its environment, and nobody can tell which its programs read.
   const inputs = Object.keys(plan.inputs).filter(
     (name) => Object.hasOwn(old.inputs, name) && old.inputs[name] !== plan.inputs[name],
@@ -60,10 +66,10 @@ export function changesBetween(old: Plan, plan: Plan): (before: Job, job: Job) =
     const keys = Object.keys({ ...was, ...is }).filter((key) => !isDeepStrictEqual(was[key], is[key]));
     if (keys.length > 0) return { cause: "definition", detail: keys.join(", ") };
     if (inputs.length > 0) return { cause: "input", detail: inputs.join(", ") };
-    // A file that is added beside a sweep belongs to a new row, but a single task may read them all.
-    const files = job.taskCount > 1 ? changed : changedOrAdded;
-    const file = job.files.find((file) => typeof file === "string" && files.has(file));
-    return typeof file === "string" ? { cause: "file", detail: files.get(file) } : undefined;
+    // A file that comes or goes beside a sweep belongs to a row that does too, but a single task may read them all.
+    const isSweep = job.taskCount > 1 || before.taskCount > 1;
+    const detail = isSweep ? firstOf(job, changed) : (firstOf(job, changedOrAdded) ?? firstOf(before, removed));
+    return detail === undefined ? undefined : { cause: "file", detail };
   };
 }
 
