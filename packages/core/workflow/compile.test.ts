@@ -261,6 +261,7 @@ test.each([
   [{ sweep: { n: [1, 2] }, env: { OUT: "${n}.txt", FORMAT: "{x} $y" } }, "${n} is not expanded in env"],
   [{ sweep: { n: [1, 2] }, script: "s.sh", args: ["$n"] }, 'The script has "$n" as a variable'],
   [{ sweep: 2, dir: "$MUSTER_TASK_INDEX" }, "$MUSTER_TASK_INDEX is not expanded in dir"],
+  [{ sweep: { n: [1, 2], m: [1, 2] }, dir: "${{ sweep.n }}", outputs: ["a.csv"] }, "all 4 tasks share 2 such files"],
   [{ sweep: { re: [1] }, run: "solve $Re" }, "the sweep's value is in $re"],
 ])("a likely slip such as %j gets a warning", (job, message) => {
   expect(compiled(oneJob(job)).warnings).toEqual([expect.stringContaining(message)]);

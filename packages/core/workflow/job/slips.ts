@@ -1,4 +1,4 @@
-import type { Cluster, Job } from "../../plan.ts";
+import { type Cluster, fillFromRow, type Job } from "../../plan.ts";
 import type { Inputs } from "../reading/expressions.ts";
 import type { Place } from "../reading/place.ts";
 import { split } from "../resources.ts";
@@ -14,15 +14,7 @@ export function warnOfSlips(job: Job, sweep: Sweep | undefined, place: Place, in
     place.at("resources").warn(`${cluster.name} is a shell cluster, which has no use for ${queueSettings.join(", ")}.`);
   }
 
-  if (job.taskCount > 1 && typeof job.dir !== "object") {
-    const index = job.outputs.findIndex((path) => typeof path === "string" && /^[^*?[{]*\w\.\w+$/.test(path));
-    if (index >= 0)
-      place
-        .at("outputs", index)
-        .warn(
-          `all ${job.taskCount} tasks share this one file. Give each its own, with \${{ sweep.NAME }} here or in dir.`,
-        );
-  }
+  if (job.taskCount > 1) warnOfSharing(job, sweep?.table?.rows ?? [[]], place.at("outputs"));
 
   // A table's header `Re` gives `$re`, and bash reads an unset `$Re` as empty.
   const names = sweep?.table?.names;
@@ -32,6 +24,18 @@ export function warnOfSlips(job: Job, sweep: Sweep | undefined, place: Place, in
     if (misspelt && !/^(PATH|HOME|USER)$/.test(used) && !job.body.run.includes(`${used}=`)) {
       place.at("run").warn(`uses $${used}, but the sweep's value is in $${used.toLowerCase()}.`);
     }
+  }
+}
+
+/** Tasks overwrite each other's file, unless its path holds every value that tells them apart. */
+function warnOfSharing({ dir = "", outputs, taskCount }: Job, rows: string[][], place: Place): void {
+  for (const [index, output] of outputs.entries()) {
+    if (!/^[^*?[{]*\w\.\w+$/.test(fillFromRow(output, rows[0] ?? []))) continue;
+    const { size } = new Set(rows.map((row) => `${fillFromRow(dir, row)}/${fillFromRow(output, row)}`));
+    if (size >= taskCount) continue;
+    const files = size === 1 ? "this one file" : `${size} such files`;
+    const advice = "Give each its own, with ${{ sweep.NAME }} here or in dir.";
+    place.at(index).warn(`all ${taskCount} tasks share ${files}. ${advice}`);
   }
 }
 
