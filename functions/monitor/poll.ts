@@ -10,7 +10,7 @@ import { loadWatched, noteSilence, readWatch } from "#services/watches";
 import { step } from "../handler.ts";
 
 const faults = {
-  missing: "The run's folder is not there.",
+  missing: "The run's folder is not there. The run waits for it to come back. If it was deleted, cancel and resume.",
   full: "The run's folder cannot be written to. If its disk is full or over quota, free some space and the run goes on.",
 };
 
