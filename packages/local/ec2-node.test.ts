@@ -9,7 +9,8 @@ const [id, otherId] = ["i-0123456789abcdef0", "i-0123456789abcdef1"];
 
 function nodes() {
   const here = scratch({ "power.sh": script, [`${id}/file`]: "", [`${otherId}/file`]: "" });
-  const env = (MUSTER_NODE_DIR) => ({ PATH: process.env.PATH, MUSTER_NODE_DIR });
+  // Without SHLVL, a bash whose input is a socket reads this machine's ~/.bashrc.
+  const env = (MUSTER_NODE_DIR) => ({ PATH: process.env.PATH, SHLVL: "1", MUSTER_NODE_DIR });
   const start = (mark, code) => spawn("bash", ["-c", code], { cwd: here.folder, env: env(mark), detached: true });
   const power = (...args) => promisify(execFile)("bash", [here.path("power.sh"), ...args]);
   const pids = async (child) => `${await once(child.stdout, "data")}`.trim().split(/\s+/).map(Number);
