@@ -182,7 +182,11 @@ describe("managers", () => {
       size: { type: "im.nodes.Flavour", properties: { config: { cores: 2, memory: "8g" } } },
       tools: { type: "im.nodes.Software", properties: { config: { packages: ["gsl"], deploy: "echo done" } } },
     });
-    expect(provision).toEqual({ count: 0, instance_type: "c6i.xlarge", setup: "dnf install -y gsl\necho done\n" });
+    expect(provision).toEqual({
+      count: 0,
+      instance_type: "c6i.xlarge",
+      setup: "sudo apt-get update\nsudo apt-get install -y gsl\necho done\n",
+    });
   });
 });
 

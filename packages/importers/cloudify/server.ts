@@ -41,6 +41,7 @@ function sizedLike(config: Field): string | undefined {
   return type ?? config.warn("no instance type matches it, so the default is used. Set provision.instance_type.");
 }
 
+/** The default image is Ubuntu, and `provision.setup` is not run as root. */
 function setupOf(config: Field): string | undefined {
   const packages = config
     .get("packages")
@@ -48,7 +49,7 @@ function setupOf(config: Field): string | undefined {
     .map((name) => name.text());
   config.warn("is now provision.setup. Check that its packages and paths suit the new image.");
   return script([
-    packages.length > 0 ? `dnf install -y ${packages.join(" ")}` : undefined,
+    packages.length > 0 ? `sudo apt-get update\nsudo apt-get install -y ${packages.join(" ")}` : undefined,
     config.get("deploy").text(),
   ]);
 }
