@@ -42,9 +42,15 @@ export async function describeExecution(stage: Stage, machine: MachineName, name
   return { status, cause: messageIn(cause).slice(0, 500) };
 }
 
-/** A function's error reaches its state machine as JSON in the cause. */
-export const messageIn = (cause: string): string =>
-  cause.startsWith('{"') ? (JSON.parse(cause).errorMessage ?? cause) : cause;
+/** A function's error reaches its state machine as JSON in the cause. Whoever stops an execution may write anything. */
+export function messageIn(cause: string): string {
+  try {
+    const { errorMessage } = JSON.parse(cause);
+    return typeof errorMessage === "string" ? errorMessage : cause;
+  } catch {
+    return cause;
+  }
+}
 
 /** A token that has been used, has timed out or has lost its execution is no error. */
 export async function resolveToken(stage: Stage, taskToken: string, output: object = {}): Promise<void> {
