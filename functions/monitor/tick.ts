@@ -20,7 +20,7 @@ import {
 import { step } from "../handler.ts";
 
 /** A run is listed before it is stored. One that is still not there after this long never will be. */
-const storingMs = 15 * 60_000;
+const storingMillis = 15 * 60_000;
 
 async function tendRun(
   stage: Stage,
@@ -29,7 +29,7 @@ async function tendRun(
 ) {
   const snapshot = await loadRun(stage, runId).catch(unless("NotFoundError"));
   if (!snapshot || snapshot.run.generation < generation) {
-    if (Date.now() - listedAt > storingMs) await unmarkLive(stage, runId, generation);
+    if (Date.now() - listedAt > storingMillis) await unmarkLive(stage, runId, generation);
     return;
   }
   await restartDead(stage, snapshot);
@@ -57,10 +57,10 @@ async function tendWatch(stage: Stage, { sk: instance, turn, turnedAt, commandId
 /** Events are best effort, so this is the truth: it finds whatever has stalled, and sets it going again. */
 export const handler = step(z.object({}), async (_, stage) => {
   const [runs, watches] = await Promise.all([liveRuns(stage), listWatches(stage)]);
-  const chores = [
+  const tending = [
     ...watches.map((watch) => () => tendWatch(stage, watch)),
     ...runs.map((run) => () => tendRun(stage, run, watches)),
     () => settleCalls(stage),
   ];
-  await pMap(chores, (tend) => tend(), { concurrency: 4, stopOnError: false });
+  await pMap(tending, (tend) => tend(), { concurrency: 4, stopOnError: false });
 });

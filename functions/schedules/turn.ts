@@ -11,13 +11,13 @@ import { Ring, removeTimer } from "#services/timers";
 import { step } from "../handler.ts";
 
 /** A timer is set before its row is stored. One that has no row after this long never will. */
-const storingMs = 5 * 60_000;
+const storingMillis = 5 * 60_000;
 
 /** Starts a schedule's run. The run's id comes from the scheduled time, so a repeated delivery starts no second one. */
 export const handler = step(Ring, async (ring, stage) => {
   const schedule = await readSchedule(stage, ring.name);
   if (schedule?.id !== ring.id) {
-    if (Date.now() - Date.parse(ring.createdAt) > storingMs) await removeTimer(stage, ring);
+    if (Date.now() - Date.parse(ring.createdAt) > storingMillis) await removeTimer(stage, ring);
     return;
   }
   const { last, timeZone } = schedule;

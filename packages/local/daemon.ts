@@ -12,7 +12,7 @@ import { serve } from "./server.ts";
 import { createStack } from "./stack.ts";
 import type { Level } from "./store.ts";
 
-const idleMs = Number(process.env.MUSTER_IDLE_SECONDS || 300) * 1000;
+const idleMillis = Number(process.env.MUSTER_IDLE_SECONDS || 300) * 1000;
 const maxLogBytes = 8 * 1024 * 1024;
 
 /** Serves the stack on its socket until it is stopped, idle or homeless. */
@@ -61,7 +61,7 @@ export async function runDaemon(level: Level, build: string): Promise<void> {
     if (statSync(home(), { throwIfNoEntry: false })?.ino !== homeInode) exit("home deleted", false);
     // Cleaners of /tmp take old sockets.
     if (!existsSync(socket)) await listen();
-    const isQuiet = () => openRequests === 0 && Date.now() - lastActive > idleMs;
+    const isQuiet = () => openRequests === 0 && Date.now() - lastActive > idleMillis;
     if (isQuiet() && (await hasWork(stack))) lastActive = Date.now();
     if (isQuiet()) {
       await sweep(stack, home());

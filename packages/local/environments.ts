@@ -9,7 +9,7 @@ import { settings } from "./settings.ts";
 import { type Operation, operation, ServiceError } from "./wire.ts";
 
 /** A file is written before its run is stored, and a large upload may come between the two. */
-const graceMs = 60 * 60_000;
+const graceMillis = 60 * 60_000;
 
 const fileOf = (home: string, id: string) => join(home, "environments", basename(id));
 
@@ -57,5 +57,5 @@ export async function forgetEnvironment(home: string, stage: Stage, event: BusEv
 export function settledEnvironments(home: string): string[] {
   const folder = join(home, "environments");
   const ids = existsSync(folder) ? readdirSync(folder) : [];
-  return ids.filter((id) => Date.now() - statSync(join(folder, id)).mtimeMs > graceMs);
+  return ids.filter((id) => Date.now() - statSync(join(folder, id)).mtimeMs > graceMillis);
 }

@@ -27,7 +27,7 @@ export const apiError = (status: number, message: string): ApiReply => ({
 
 export const tooLarge = apiError(413, "A request to the API holds at most 6 MB.");
 
-const timeoutMs = 30_000;
+const timeoutMillis = 30_000;
 
 /** API Gateway's HTTP API: routes to functions, as payload 2.0. The caller is always the stack's owner. */
 export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) {
@@ -71,7 +71,7 @@ export function createGateway(routes: Required<Area>["routes"], invoke: Invoke) 
       isBase64Encoded: isBinary,
     };
     const late = Promise.withResolvers<ApiReply>();
-    const timer = setTimeout(late.resolve, timeoutMs, apiError(503, "Service Unavailable"));
+    const timer = setTimeout(late.resolve, timeoutMillis, apiError(503, "Service Unavailable"));
     return Promise.race([invoke(match.name, event).then(replyOf, failureOf), late.promise]).finally(() =>
       clearTimeout(timer),
     );

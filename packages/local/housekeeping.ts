@@ -7,7 +7,7 @@ import { listSchedules } from "#services/schedules";
 import { removeEnvironment, settledEnvironments } from "./environments.ts";
 import type { Stack } from "./stack.ts";
 
-const scratchLifeMs = 24 * 60 * 60_000;
+const scratchLifeMillis = 24 * 60 * 60_000;
 
 /** Whether anything would be left unattended if the stack ended. */
 export async function hasWork(stack: Stack): Promise<boolean> {
@@ -19,7 +19,7 @@ export async function hasWork(stack: Stack): Promise<boolean> {
 /** Removes what a lifecycle rule would on AWS, and the saved environments that nothing uses. */
 export async function sweep({ bucket, stage }: Stack, home: string): Promise<void> {
   for (const key of bucket.keys(scratchPrefix)) {
-    if (Date.now() - Number(bucket.describe(key)?.modified) > scratchLifeMs) bucket.remove(key);
+    if (Date.now() - Number(bucket.describe(key)?.modified) > scratchLifeMillis) bucket.remove(key);
   }
   const unused = new Set(settledEnvironments(home));
   if (unused.size === 0) return;

@@ -14,7 +14,7 @@ export { StackError };
 export type StackStatus = Running | { running: false; home: string };
 
 const entry = fileURLToPath(new URL("stack.js", import.meta.url));
-const patienceMs = 60_000;
+const patienceMillis = 60_000;
 
 /** The stack outlives this shell and serves others, so it inherits only what says where things are. */
 const inherited =
@@ -26,7 +26,7 @@ let hasConnected = false;
 export async function connect(): Promise<{ socketPath: string }> {
   try {
     makeHome();
-    for (const deadline = Date.now() + patienceMs; Date.now() < deadline; ) {
+    for (const deadline = Date.now() + patienceMillis; Date.now() < deadline; ) {
       const found = await ask("GET");
       if (found && !hasConnected && found.build !== buildOf(entry)) await stopStack();
       else if (found || (await start())) {
@@ -48,7 +48,7 @@ export async function stackStatus(): Promise<StackStatus> {
 export async function stopStack(): Promise<boolean> {
   const stopping = await ask("DELETE");
   if (!stopping) return false;
-  if (await until(async () => (await ask("GET"))?.pid !== stopping.pid, patienceMs)) return true;
+  if (await until(async () => (await ask("GET"))?.pid !== stopping.pid, patienceMillis)) return true;
   throw new StackError(`The local stack (process ${stopping.pid}) did not stop. See ${logPath()}.`);
 }
 
@@ -71,7 +71,7 @@ export async function saveEnvironment(): Promise<string> {
 /** Gives nothing when no stack listens. */
 async function ask(method: "GET" | "DELETE"): Promise<Running | undefined> {
   if (!existsSync(home())) return undefined;
-  const options = { socketPath: socketPath(), method, path: controlPath, agent: false, timeout: patienceMs };
+  const options = { socketPath: socketPath(), method, path: controlPath, agent: false, timeout: patienceMillis };
   if (!existsSync(options.socketPath)) return undefined;
   return new Promise((resolve, reject) => {
     const gone = () => resolve(undefined);
@@ -105,8 +105,8 @@ async function start(): Promise<boolean> {
   return greeting.outcome === "ready";
 }
 
-async function until(holds: () => Promise<boolean>, limitMs: number): Promise<boolean> {
-  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(15)) {
+async function until(holds: () => Promise<boolean>, limitMillis: number): Promise<boolean> {
+  for (const deadline = Date.now() + limitMillis; Date.now() < deadline; await sleep(15)) {
     if (await holds()) return true;
   }
   return false;

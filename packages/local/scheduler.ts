@@ -25,12 +25,12 @@ const Timer = z.object({
 type Timer = z.infer<typeof Timer> & { seen: number };
 
 /** Turns that fell due while the stack was stopped or its machine asleep are made up by one, if it is this recent. */
-const graceMs = 60 * 60_000;
+const graceMillis = 60 * 60_000;
 
 function latestDue({ ScheduleExpression, ScheduleExpressionTimezone: timeZone, seen }: Timer, now: number) {
   const timing = { cron: ScheduleExpression.replace(expression, "$1").replace("?", "*"), timeZone };
   let due: Date | undefined;
-  let turn = nextTurn(timing, new Date(Math.max(seen, now - graceMs)));
+  let turn = nextTurn(timing, new Date(Math.max(seen, now - graceMillis)));
   for (; turn && turn.getTime() <= now; turn = nextTurn(timing, turn)) due = turn;
   return due;
 }

@@ -19,7 +19,7 @@ interface Errand {
 type Answer<Notes> = { notes: Notes; stdout: string; problem?: string };
 
 /** A command that SSM does not know after this long was forgotten by a local stack that was killed. */
-const unknownMs = 30_000;
+const unknownMillis = 30_000;
 
 /** `notes` come back when the ticket is redeemed. */
 export async function sendErrand(
@@ -57,7 +57,7 @@ export async function answerOf<Notes>(
   if (!command) return failed("Its instance is not online.");
   const outcome = await readCommand(stage, command);
   if (!outcome) {
-    const isLost = Date.now() > sentAt + unknownMs && (await findCommand(stage, command)) === "unknown";
+    const isLost = Date.now() > sentAt + unknownMillis && (await findCommand(stage, command)) === "unknown";
     return isLost ? failed("The stack has lost the command. Try again.") : undefined;
   }
   if (!outcome.comment.startsWith("errand ")) throw new InputError("This is no ticket of this route.");

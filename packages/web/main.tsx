@@ -9,10 +9,10 @@ import { moment } from "./format.ts";
 import { link, usePlace } from "./place.ts";
 import { RunPage } from "./run/run-page.tsx";
 import { RunList } from "./run-list.tsx";
-import { type Snapshot, snapshotSource } from "./source.ts";
+import { type ReportData, snapshotSource } from "./source.ts";
 
 const embedded = document.getElementById("snapshot")?.textContent;
-const snapshot: Snapshot | undefined = embedded ? JSON.parse(embedded) : undefined;
+const snapshot: ReportData | undefined = embedded ? JSON.parse(embedded) : undefined;
 const source = snapshot ? snapshotSource(snapshot) : liveSource;
 
 function App() {

@@ -27,7 +27,7 @@ export interface Manifest {
 }
 
 /** What a report holds. */
-export interface Snapshot {
+export interface ReportData {
   takenAt: string;
   run: RunView;
   tasks: TaskView[];
@@ -47,7 +47,7 @@ export interface Source {
   log(name: LogName): Promise<LogTail | undefined>;
 }
 
-export const snapshotSource = ({ takenAt, run, tasks, manifest, logs }: Snapshot): Source => ({
+export const snapshotSource = ({ takenAt, run, tasks, manifest, logs }: ReportData): Source => ({
   live: false,
   now: () => Date.parse(takenAt),
   run: async () => run,

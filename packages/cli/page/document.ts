@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import type { Snapshot } from "#web/source";
+import type { ReportData } from "#web/source";
 
 const built = (name: string) => readFile(new URL(name, import.meta.url), "utf8");
 
 const allowed = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 /** The whole app as one HTML document: a report if there is a snapshot, and otherwise the live page. */
-export async function pageDocument(snapshot?: Snapshot): Promise<string> {
+export async function pageDocument(snapshot?: ReportData): Promise<string> {
   const [script, style] = await Promise.all([built("page.js"), built("page.css")]);
   const policy = [
     "default-src 'none'",

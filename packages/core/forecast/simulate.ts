@@ -75,7 +75,7 @@ export function simulate(plan: Plan, assume: Assumptions): Snapshot {
     );
     if (records.length > 0) recordReport(snapshot, cluster, { cursor: state.cursor + 1, records }, now);
     // This sets how many tasks a lane is handed at once.
-    state.taskMs = Math.min(state.taskMs ?? Infinity, (handSeconds * 1000) / depth);
+    state.taskMillis = Math.min(state.taskMillis ?? Infinity, (handSeconds * 1000) / depth);
   }
 
   for (let now = 0; run.state === "running"; ) {

@@ -12,7 +12,7 @@ export interface Effects {
   wakeAt: number;
 }
 
-const resendMs = 60_000;
+const resendMillis = 60_000;
 
 const isUnanswered = (batch: Batch) => batch.withdrawn !== undefined || batch.receivedAt === undefined;
 
@@ -48,11 +48,11 @@ export function decide(snapshot: Snapshot, doneWave: number | undefined, now: nu
     // The watch tells when the head is back, and until then repeats would only take the agent's workers.
     const repeats = unreachable?.part !== "head";
     const due = unanswered
-      .filter(([, { sentAt }]) => sentAt === undefined || again || (repeats && now >= sentAt + resendMs))
+      .filter(([, { sentAt }]) => sentAt === undefined || again || (repeats && now >= sentAt + resendMillis))
       .map(([number]) => number);
     for (const number of due) at(batches, number).sentAt = now;
     if (due.length > 0) orders.push([cluster, due]);
-    if (repeats) for (const [, { sentAt = now }] of unanswered) wakeAt = Math.min(wakeAt, sentAt + resendMs);
+    if (repeats) for (const [, { sentAt = now }] of unanswered) wakeAt = Math.min(wakeAt, sentAt + resendMillis);
   }
   // Others add chores too, such as for a node that has died.
   const chores = numbered(run.chores).flatMap(([number, { started }]) => (again || !started ? [number] : []));

@@ -5,7 +5,7 @@ import { nodesWanted, sizeOf, type Unmet } from "./demands.ts";
 import { numbered, type Snapshot } from "./state.ts";
 
 /** Long enough for a round trip to bring the next job, since a new allocation would have to queue again. */
-const idleMs = 10_000;
+const idleMillis = 10_000;
 
 /** Asks for allocations while packed tasks wait, and gives back idle ones. Returns when to look again. */
 export function keepAllocations(
@@ -26,7 +26,7 @@ export function keepAllocations(
   for (const [number, batch] of allocations) {
     const node = state.nodes[allocationNode(number)];
     const queued = node === undefined;
-    const idleUntil = (node?.idleSince ?? Infinity) + idleMs;
+    const idleUntil = (node?.idleSince ?? Infinity) + idleMillis;
     // One that stands idle while tasks wait has too little time left for them.
     const useless = queued ? wanted === 0 && !more : node.idleSince !== undefined && (wanted > 0 || !more);
     if (useless || now >= idleUntil) {

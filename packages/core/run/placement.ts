@@ -77,7 +77,7 @@ export function place(
     Object.fromEntries(nodes),
     hands.flatMap((hand) => hand.lanes.flat()),
   );
-  const depth = Math.min(mostTasksPerLane, Math.ceil((handSeconds * 1000) / (state.taskMs || 1)));
+  const depth = Math.min(mostTasksPerLane, Math.ceil((handSeconds * 1000) / (state.taskMillis || 1)));
   const unmet: Unmet[] = [];
 
   for (const group of grouped(snapshot, cluster, ready, progress, capacity)) {

@@ -11,7 +11,7 @@ interface Queue {
 }
 
 /** A shared file system may show an exit record this long after its job has left the queue. */
-const recordGraceMs = 60_000;
+const recordGraceMillis = 60_000;
 
 /** Slurm keeps no row, not even in accounting, for a waiting task that is cancelled out of its array. */
 const removal: Failure = {
@@ -22,14 +22,15 @@ const removal: Failure = {
 const isAlive = (row?: QueueRow) => row !== undefined && row.state !== "completed" && row.state !== "failed";
 
 /** What to make of a task that the scheduler no longer runs and that has no final record. Nothing: wait. */
-function verdict(row: QueueRow | undefined, exitCode: number | undefined, missingMs: number): Failure | undefined {
+function verdict(row: QueueRow | undefined, exitCode: number | undefined, missingMillis: number): Failure | undefined {
   const { reason = "exit", message } = row ?? {};
   if (row?.state === "failed" && reason !== "exit") return { reason, exitCode: exitCode || undefined, message };
-  if (exitCode !== undefined && (row || missingMs > 0)) {
+  if (exitCode !== undefined && (row || missingMillis > 0)) {
     return exitCode ? { reason: "exit", exitCode } : { reason: "lost", message: "It was told to stop." };
   }
-  if (row?.state === "failed" && missingMs > 0) return { reason, exitCode: row.exitCode, message };
-  if (missingMs >= recordGraceMs) return { reason: "lost", message: "It left the queue without an exit record." };
+  if (row?.state === "failed" && missingMillis > 0) return { reason, exitCode: row.exitCode, message };
+  if (missingMillis >= recordGraceMillis)
+    return { reason: "lost", message: "It left the queue without an exit record." };
   return undefined;
 }
 

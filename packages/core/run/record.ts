@@ -14,7 +14,7 @@ type Of<Kind> = Extract<NodeRecord, { kind: Kind }>;
 const order: NodeRecord["kind"][] = ["receipt", "taken", "start", "end", "returned", "free", "done"];
 const mostTails = 20;
 /** How long to wait out a refusal that may or may not be about a passing limit. */
-const vaguePatienceMs = 3_600_000;
+const vaguePatienceMillis = 3_600_000;
 
 function recordSubmit(
   snapshot: Snapshot,
@@ -33,7 +33,7 @@ function recordSubmit(
     state.message = submit.warning ?? state.message;
     const size = (pressure?.size ?? Infinity) * 2;
     state.pressure = pressure && size < (state.maxArray ?? 1) ? { ...pressure, since: now, size } : undefined;
-  } else if (submit.outcome === "refused" || (submit.vague && now - (pressure?.since ?? now) > vaguePatienceMs)) {
+  } else if (submit.outcome === "refused" || (submit.vague && now - (pressure?.since ?? now) > vaguePatienceMillis)) {
     const failure = { reason: "refused", message: submit.message } as const;
     if (batch.kind === "allocation") state.failure ??= failure;
     endBatch(snapshot, state, number, now, failure);
@@ -54,8 +54,8 @@ function recordEnd(snapshot: Snapshot, cluster: Cluster, record: Of<"end">): voi
   const { task: number, cause, exitCode, message, tail } = record;
   const job = jobOfTask(plan, number);
   if (batch.kind === "hand") {
-    const ms = record.at - (tasks.get(number).startedAt ?? record.at);
-    state.taskMs = Math.round(0.8 * (state.taskMs ?? ms) + 0.2 * ms);
+    const millis = record.at - (tasks.get(number).startedAt ?? record.at);
+    state.taskMillis = Math.round(0.8 * (state.taskMillis ?? millis) + 0.2 * millis);
   }
   if (cause === "success") {
     tasks.update(number, { state: "succeeded", exitCode, endedAt: record.at });

@@ -5,8 +5,8 @@ import { lacks } from "./deliveries.ts";
 import type { Snapshot } from "./state.ts";
 import type { Task } from "./tasks.ts";
 
-const pauseMs = 60_000;
-const earlyMs = 10 * 60_000;
+const pauseMillis = 60_000;
+const earlyMillis = 10 * 60_000;
 
 const hasStarted = (task: Task) => task.log !== undefined || task.state === "succeeded";
 
@@ -27,7 +27,7 @@ export function saveEarly({ plan, run, tasks }: Snapshot, cluster: string, now: 
   const makers = plan.jobs.filter((job) => job.cluster === cluster && job.outputs.length > 0);
   const unsaved = makers.flatMap((job) => tasks.where((task) => lacks(task, "stored"), job.firstTask, job.taskCount));
   const oldest = unsaved.reduce((least, task) => Math.min(least, tasks.get(task).endedAt ?? now), Infinity);
-  const dueAt = Math.max(oldest, state.storedAt ?? 0) + earlyMs;
+  const dueAt = Math.max(oldest, state.storedAt ?? 0) + earlyMillis;
   if (now < dueAt) return dueAt;
   state.storedAt = now;
   addChore(run, cluster, { action: "store", tasks: toRanges(unsaved) });
@@ -59,7 +59,7 @@ export function saveBeforeClosing(snapshot: Snapshot, cluster: string, now: numb
     abandon(snapshot, cluster);
     return undefined;
   }
-  const retryAt = saving?.failedAt === undefined ? now : saving.failedAt + pauseMs;
+  const retryAt = saving?.failedAt === undefined ? now : saving.failedAt + pauseMillis;
   if (now < retryAt) return Math.min(retryAt, fleet.deadline);
   addChore(run, cluster, { action: "save", tasks: toRanges(startedOn(snapshot, cluster)) });
   return Infinity;

@@ -72,8 +72,8 @@ function shrink({ run }: Snapshot, cluster: Provisioned, now: number): number {
   if (cluster.scheduler === "slurm" && Object.keys(state.batches).length > 0) {
     for (const [, node] of dynamic) node.idleSince = undefined;
   }
-  const idleMs = cluster.provision.idleTimeoutSeconds * 1000;
-  const ends = dynamic.map(([name, { idleSince = Infinity }]) => ({ name, until: idleSince + idleMs }));
+  const idleMillis = cluster.provision.idleTimeoutSeconds * 1000;
+  const ends = dynamic.map(([name, { idleSince = Infinity }]) => ({ name, until: idleSince + idleMillis }));
   const expired = ends.filter(({ until }) => until <= now).map(({ name }) => name);
   stopWorkers(run, cluster.name, expired);
   return Math.min(...ends.map(({ until }) => until).filter((until) => until > now));

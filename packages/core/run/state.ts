@@ -84,7 +84,7 @@ export interface ClusterState {
   /** Set while the scheduler turns batches away for now. `size` is how many tasks to try next. */
   pressure?: { since: number; until: number; size: number; message: string };
   /** A running mean of how long placed tasks take. */
-  taskMs?: number;
+  taskMillis?: number;
   /** A provisioned cluster's nodes power off at `deadline`. `failures` counts the launches that failed in a row. */
   fleet?: { deadline: number; failures: number; retryAt?: number; headLost?: boolean };
   /** When outputs last began to leave a provisioned cluster ahead of its end. */

@@ -6,7 +6,8 @@ import type { Place } from "./reading/place.ts";
 import { defined, resourcesOf, split } from "./resources.ts";
 import { ClusterFields, type ProvisionFields } from "./schema/cluster.ts";
 
-export interface Site {
+/** A cluster as its workflow declares it, with the resources that its jobs start from. */
+export interface Declared {
   cluster: Cluster;
   defaults: Resources;
 }
@@ -20,7 +21,7 @@ export const plainCluster = (name: string): Cluster => ({
 });
 
 /** The workflow's clusters, each replaced whole by the one of its name in a clusters file. */
-export function readClusters(section: Place, file?: Place): Map<string, Site> {
+export function readClusters(section: Place, file?: Place): Map<string, Declared> {
   const places = new Map(section.entries());
   if (file) for (const [name, place] of replacements(file, [...places.keys()])) places.set(name, place);
   if (places.size === 0) return new Map([["local", { cluster: plainCluster("local"), defaults: {} }]]);
@@ -44,7 +45,7 @@ function replacements(file: Place, declared: string[]): [string, Place][] {
   return used;
 }
 
-function readCluster(name: string, place: Place): Site {
+function readCluster(name: string, place: Place): Declared {
   place.refuseKey(clusterName(name));
   const fields = place.read(ClusterFields);
   checkCombinations(fields, place);

@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import type { Submission } from "../api/submission.ts";
+import { number } from "../counts.ts";
 import type { Cluster, FileSource, Job, Plan } from "../plan.ts";
-import { readClusters, type Site } from "./clusters.ts";
+import { type Declared, readClusters } from "./clusters.ts";
 import { distinct, Files } from "./files.ts";
 import { orderJobs, type Vertex } from "./graph.ts";
 import { resolveInputs } from "./inputs.ts";
 import { compileJobs } from "./job/jobs.ts";
 import { warnOfVariables } from "./job/slips.ts";
-import { figure, limits } from "./limits.ts";
+import { limits } from "./limits.ts";
 import { folderName, plainName } from "./names.ts";
 import { Document, isMap } from "./reading/document.ts";
 import { withExpressions } from "./reading/expressions.ts";
@@ -34,13 +35,13 @@ export function compile(
   const root = filled(file);
   const fields = root.read(WorkflowFields);
 
-  const sites = readClusters(
+  const declared = readClusters(
     root.at("clusters"),
     clusters && filled(findings.open(new Document(clusters.text, clusters.filename))),
   );
   const files = new Files(upload);
   const jobs = compileJobs(readJobs(root), {
-    sites,
+    declared,
     inputs,
     sweeps: new Sweeps(readTable ?? ((path) => (Object.hasOwn(tables, path) ? tables[path] : undefined))),
     files,
@@ -55,7 +56,7 @@ export function compile(
     inputs: Object.fromEntries([...inputs].map(([name, value = ""]) => [name, value])),
     onFailure: fields.on_failure ?? "continue",
     notify: fields.notify ?? [],
-    clusters: usedClusters(sites, jobs),
+    clusters: usedClusters(declared, jobs),
     jobs,
     upload,
   });
@@ -75,7 +76,7 @@ function readJobs(root: Place): Vertex[] {
   if (entries.length === 0 && (section.value === undefined || isMap(section.value)))
     section.refuseKey("a workflow needs at least one job, as in jobs: { hello: { run: echo hello } }");
   if (entries.length > limits.jobs) {
-    section.stop(`there are ${figure(entries.length)} jobs. The limit is ${figure(limits.jobs)}.`);
+    section.stop(`there are ${number(entries.length)} jobs. The limit is ${number(limits.jobs)}.`);
   }
   return orderJobs(
     entries.map(([name, place]) => {
@@ -85,10 +86,10 @@ function readJobs(root: Place): Vertex[] {
   );
 }
 
-function usedClusters(sites: Map<string, Site>, jobs: Job[]): Record<string, Cluster> {
+function usedClusters(declared: Map<string, Declared>, jobs: Job[]): Record<string, Cluster> {
   const lists = new Map<string, Set<FileSource[]>>();
   for (const { cluster, files } of jobs) lists.set(cluster, (lists.get(cluster) ?? new Set<FileSource[]>()).add(files));
-  const used = [...sites].filter(([name]) => lists.has(name));
+  const used = [...declared].filter(([name]) => lists.has(name));
   return Object.fromEntries(
     used.map(([name, { cluster }]) => [name, { ...cluster, files: distinct([...(lists.get(name) ?? [])].flat()) }]),
   );

@@ -1,4 +1,5 @@
-import { figure, limits } from "./limits.ts";
+import { number } from "../counts.ts";
+import { limits } from "./limits.ts";
 import { quoted, suggestion } from "./problems.ts";
 import type { Place } from "./reading/place.ts";
 import type { JobFields } from "./schema/job.ts";
@@ -49,7 +50,7 @@ function linkHandlers(jobs: Vertex[]): void {
     for (const need of job.needs) dependants.get(need)?.push(job);
     total += handlers.has(job) ? ordinary.length : job.needs.size;
     if (total > limits.needs)
-      job.place.stop(`the jobs have more needs in all than the limit of ${figure(limits.needs)}.`);
+      job.place.stop(`the jobs have more needs in all than the limit of ${number(limits.needs)}.`);
   }
   for (const handler of handlers) {
     const downstream = new Set([handler]);

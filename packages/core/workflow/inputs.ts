@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Submission } from "../api/submission.ts";
-import { figure, limits } from "./limits.ts";
+import { number } from "../counts.ts";
+import { limits } from "./limits.ts";
 import { valueName } from "./names.ts";
 import { quoted, suggestion } from "./problems.ts";
 import { Inputs, withExpressions } from "./reading/expressions.ts";
@@ -45,7 +46,7 @@ export function resolveInputs(section: Place, given: Submission["inputs"] = {}, 
 function fault(value: string, { type = "string", choices }: z.output<typeof InputFields>): string | undefined {
   if (value.includes("\0")) return "a value cannot hold a NUL character.";
   if (Buffer.byteLength(value) > limits.valueBytes)
-    return `is longer than the limit of ${figure(limits.valueBytes)} bytes.`;
+    return `is longer than the limit of ${number(limits.valueBytes)} bytes.`;
   if (choices && !choices.includes(value)) return `${quoted(value)} is not one of ${choices.join(", ")}.`;
   return types[type].accepts(value) ? undefined : `${quoted(value)} is not ${types[type].what}.`;
 }

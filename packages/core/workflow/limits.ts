@@ -32,6 +32,4 @@ export function matchesMoreThan(text: string, pattern: RegExp, limit: number): b
   return true;
 }
 
-export const figure = (count: number): string => count.toLocaleString("en-US");
-
 export const mebibytes = (bytes: number): string => `${bytes / MiB} MiB`;

@@ -11,7 +11,7 @@ interface Element {
   endedAt?: number;
 }
 
-const rememberedMs = 300_000;
+const rememberedMillis = 300_000;
 
 /** A Slurm controller without accounting. */
 export class Slurm {
@@ -67,7 +67,7 @@ export class Slurm {
   }
 
   query(): string[] {
-    this.#elements = this.#elements.filter(({ endedAt = Infinity }) => Date.now() - endedAt < rememberedMs);
+    this.#elements = this.#elements.filter(({ endedAt = Infinity }) => Date.now() - endedAt < rememberedMillis);
     return this.#elements.map(({ name, id, position, state }) => `${name}|${id}_[${position}]|${state}|None`);
   }
 

@@ -67,8 +67,12 @@ export function fakeTimeAndChance(seed: number): () => void {
 }
 
 /** Fires timers in order until `isDone`, and gives whether that came in time. The clock stands still while `isBusy`. */
-export async function advanceUntil(isDone: () => boolean, limitMs: number, isBusy: () => boolean): Promise<boolean> {
-  for (const end = Date.now() + limitMs; ; vi.advanceTimersToNextTimer()) {
+export async function advanceUntil(
+  isDone: () => boolean,
+  limitMillis: number,
+  isBusy: () => boolean,
+): Promise<boolean> {
+  for (const end = Date.now() + limitMillis; ; vi.advanceTimersToNextTimer()) {
     do await new Promise(setImmediate);
     while (isBusy());
     if (isDone()) return true;

@@ -80,7 +80,7 @@ export class World {
 
   submit = async (workflow, key = "key") => (await this.post("/runs", { workflow }, { "idempotency-key": key })).id;
 
-  until = (isDone: () => boolean, limitMs: number) => advanceUntil(isDone, limitMs, () => this.#performing > 0);
+  until = (isDone: () => boolean, limitMillis: number) => advanceUntil(isDone, limitMillis, () => this.#performing > 0);
 
   dispose() {
     this.stack?.kill();

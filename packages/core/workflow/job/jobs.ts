@@ -1,8 +1,9 @@
+import { number } from "../../counts.ts";
 import type { Container, FileSource, Job, Provision } from "../../plan.ts";
-import { plainCluster, type Site } from "../clusters.ts";
+import { type Declared, plainCluster } from "../clusters.ts";
 import { distinct, type Files } from "../files.ts";
 import type { Vertex } from "../graph.ts";
-import { figure, limits } from "../limits.ts";
+import { limits } from "../limits.ts";
 import { quoted, suggestion } from "../problems.ts";
 import type { Inputs } from "../reading/expressions.ts";
 import type { Place } from "../reading/place.ts";
@@ -17,7 +18,7 @@ import { Templates } from "./templates.ts";
 
 /** What all the jobs of a workflow share. */
 export interface Context {
-  sites: Map<string, Site>;
+  declared: Map<string, Declared>;
   inputs: Inputs;
   sweeps: Sweeps;
   files: Files;
@@ -45,12 +46,12 @@ export function compileJobs(ordered: Vertex[], context: Context): Job[] {
       ...templated(vertex, sweep, context),
     });
     checkVariables(job, sweep, vertex.place, context.inputs);
-    warnOfSlips(job, sweep, vertex.place, context.inputs, context.sites.get(job.cluster)?.cluster);
+    warnOfSlips(job, sweep, vertex.place, context.inputs, context.declared.get(job.cluster)?.cluster);
     firstTask += job.taskCount;
     entries += job.files.length + Object.keys(job.env).length;
     if (entries > limits.jobEntries) {
       vertex.place.stop(
-        `the jobs have more env and files entries in all than the limit of ${figure(limits.jobEntries)}.`,
+        `the jobs have more env and files entries in all than the limit of ${number(limits.jobEntries)}.`,
       );
     }
     return job;
@@ -84,11 +85,11 @@ function checkVariables({ env }: Job, sweep: Sweep | undefined, place: Place, in
   }
 }
 
-function siteOf({ fields, place }: Vertex, sites: Context["sites"]): Site {
-  const [only] = sites.size === 1 ? sites.values() : [];
-  const site = fields.cluster === undefined ? only : sites.get(fields.cluster);
-  if (site) return site;
-  const names = [...sites.keys()];
+function clusterOf({ fields, place }: Vertex, declared: Context["declared"]): Declared {
+  const [only] = declared.size === 1 ? declared.values() : [];
+  const found = fields.cluster === undefined ? only : declared.get(fields.cluster);
+  if (found) return found;
+  const names = [...declared.keys()];
   if (fields.cluster)
     place.at("cluster").refuse(`unknown cluster ${quoted(fields.cluster)}. ${suggestion(fields.cluster, names)}`);
   else if (!place.has("cluster")) place.refuseKey(`needs "cluster", since there are several: ${names.join(", ")}.`);
@@ -96,9 +97,9 @@ function siteOf({ fields, place }: Vertex, sites: Context["sites"]): Site {
 }
 
 /** Where and how a job runs. */
-function execution(vertex: Vertex, { sites, files, commonFiles }: Context) {
+function execution(vertex: Vertex, { declared, files, commonFiles }: Context) {
   const { fields, place } = vertex;
-  const { cluster, defaults } = siteOf(vertex, sites);
+  const { cluster, defaults } = clusterOf(vertex, declared);
   const hasDirectives = fields.script !== undefined && cluster.scheduler !== "shell" && !cluster.provision;
   const merged = { ...(!hasDirectives && defaults), ...resourcesOf(fields.resources) };
   const body = bodyOf(fields, place, merged, cluster.scheduler);

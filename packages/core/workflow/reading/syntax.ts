@@ -1,5 +1,6 @@
 import { type Event, parseEvents, YAMLException } from "js-yaml";
-import { figure, limits, matchesMoreThan, mebibytes } from "../limits.ts";
+import { number } from "../../counts.ts";
+import { limits, matchesMoreThan, mebibytes } from "../limits.ts";
 
 /** In files written for PyYAML a repeated key takes its last value, and lines in brackets or quotes need no indent. */
 export type Dialect = "strict" | "python";
@@ -13,7 +14,7 @@ export function parseYaml(source: string, dialect: Dialect): Parsed {
   }
   // Every value follows a mark, so counting them bounds the parser's work before it starts.
   if (matchesMoreThan(source, /[,:[{]|[-?]\s|^\.\.\./gm, limits.marks)) {
-    const message = `has more commas, colons, brackets and list dashes than the limit of ${figure(limits.marks)}.`;
+    const message = `has more commas, colons, brackets and list dashes than the limit of ${number(limits.marks)}.`;
     return { text: source, offset: -1, message: `${message} A long sweep fits in a CSV table.` };
   }
   let [text, reread] = [source, 0];

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { number } from "../../counts.ts";
 import { InputError } from "../../errors.ts";
-import { figure, limits } from "../limits.ts";
+import { limits } from "../limits.ts";
 import type { NameRule } from "../names.ts";
 import { quoted, suggestion } from "../problems.ts";
 import { Expression, type Pieces } from "../reading/expressions.ts";
@@ -38,7 +39,7 @@ function piecesOf(value: Scalar): Pieces {
   const pieces = typeof value === "string" ? [value] : value.evaluate();
   if (!Array.isArray(pieces)) refuse(pieces.problem);
   const bytes = pieces.reduce((sum, piece) => sum + (typeof piece === "string" ? Buffer.byteLength(piece) : 0), 0);
-  return bytes > limits.valueBytes ? refuse(`is longer than the limit of ${figure(limits.valueBytes)} bytes.`) : pieces;
+  return bytes > limits.valueBytes ? refuse(`is longer than the limit of ${number(limits.valueBytes)} bytes.`) : pieces;
 }
 
 function textOf(value: Scalar): string {
@@ -81,7 +82,7 @@ export const integer = (minimum: number, maximum = 1_000_000) =>
     if (!/^[-+]?\d+(\.0+)?$/.test(found)) refuse(`${quoted(found)} is not a whole number.`);
     if (Number(found) < minimum) refuse(`must be at least ${minimum}, not ${found}.`);
     return Number(found) > maximum
-      ? refuse(`${quoted(found)} is above the limit of ${figure(maximum)}.`)
+      ? refuse(`${quoted(found)} is above the limit of ${number(maximum)}.`)
       : Number(found);
   });
 

@@ -1,5 +1,6 @@
+import { number } from "../../counts.ts";
 import { at } from "../../plan.ts";
-import { figure, limits, mebibytes } from "../limits.ts";
+import { limits, mebibytes } from "../limits.ts";
 import { quoted, WorkflowError } from "../problems.ts";
 import type { Place } from "../reading/place.ts";
 import type { JobFields } from "../schema/job.ts";
@@ -43,7 +44,7 @@ export class Sweeps {
     this.#tasks += tasks;
     this.#characters += characters;
     if (this.#tasks > limits.tasks) {
-      place.stop(`brings the run to ${figure(this.#tasks)} tasks. The limit is ${figure(limits.tasks)}.`);
+      place.stop(`brings the run to ${number(this.#tasks)} tasks. The limit is ${number(limits.tasks)}.`);
     }
     if (this.#characters > limits.sweepCharacters) {
       place.stop(`takes the values of all tasks past the limit of ${mebibytes(limits.sweepCharacters)}.`);

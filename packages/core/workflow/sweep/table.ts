@@ -1,6 +1,7 @@
 import { CsvError } from "csv-parse/sync";
+import { number } from "../../counts.ts";
 import { at } from "../../plan.ts";
-import { figure, limits, matchesMoreThan, mebibytes } from "../limits.ts";
+import { limits, matchesMoreThan, mebibytes } from "../limits.ts";
 import { slug, valueName } from "../names.ts";
 import { quoted } from "../problems.ts";
 import type { Findings } from "../reading/place.ts";
@@ -64,7 +65,7 @@ function fileFault(text: string): string | undefined {
   // Some programs leave an empty line after each row.
   const tooLong =
     matchesMoreThan(text, /[^\s,;].*/g, limits.tasks + 2) || matchesMoreThan(text, /\r\n?|\n/g, 2 * (limits.tasks + 2));
-  return tooLong ? `has more lines than the limit of ${figure(limits.tasks)} tasks.` : undefined;
+  return tooLong ? `has more lines than the limit of ${number(limits.tasks)} tasks.` : undefined;
 }
 
 function headerFault(columns: Column[], body: Row[]): string | undefined {
@@ -91,6 +92,6 @@ function rowFault(cells: string[], header: Row, columns: Column[]): string | und
   const lacking = columns.find(({ index }) => index >= cells.length);
   if (lacking) return `ends before the column ${quoted(lacking.title)}.`;
   if (cells.some((cell) => Buffer.byteLength(cell) > limits.valueBytes))
-    return `a value is longer than the limit of ${figure(limits.valueBytes)} bytes.`;
+    return `a value is longer than the limit of ${number(limits.valueBytes)} bytes.`;
   return columns.every(({ title, index }) => cells[index] === title) ? "repeats the header." : undefined;
 }
