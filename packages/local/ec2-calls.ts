@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import { sizeByName } from "#core/fleet/instance-types";
@@ -69,7 +69,7 @@ function find({ nodes }: Region, id: string): LocalNode {
 function runInstances(input: unknown, { nodes }: Region): LocalNode[] {
   const launch = Launch.parse(input);
   const [token, subnet] = [launch.ClientToken, launch.NetworkInterface[0].SubnetId];
-  const request = createHash("sha256").update(JSON.stringify(input)).digest("hex");
+  const request = hash("sha256", JSON.stringify(input));
   // As on EC2, a token holds only within its zone.
   const earlier = [...nodes.all.values()].filter((node) => node.token === token && node.subnet === subnet);
   if (earlier.some((node) => node.request !== request)) {

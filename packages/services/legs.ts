@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { groupBy } from "#core/lists";
 import { at } from "#core/plan";
 import { onCluster, type Part } from "#schedulers/parts";
@@ -9,7 +9,7 @@ export function legOf({ snapshot, cluster }: Watched): string {
   const { site, controller } = at(snapshot.run.clusters, cluster.name);
   const asked = cluster.scheduler === "shell" ? [] : [cluster.scheduler, cluster.prometheus, controller];
   const key = JSON.stringify([site?.user, site?.ssh, site?.jump, asked]);
-  return createHash("sha256").update(key).digest("hex").slice(0, 12);
+  return hash("sha256", key).slice(0, 12);
 }
 
 /** A watch's parts, one for each leg. */

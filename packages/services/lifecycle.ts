@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { GetObjectCommand } from "@aws-sdk/client-s3";
 import type { Submission } from "#core/api/submission";
 import { ConflictError, InputError } from "#core/errors";
@@ -61,7 +61,7 @@ export async function startRun(
   const id = runIdOf(execution ?? `${startedBy} ${key ?? randomUUID()}`);
   // A repeat has the same content, but may have saved its environment and uploaded its files afresh.
   const content = { ...submission, environment: undefined, upload: submission.upload?.digests };
-  const request = createHash("sha256").update(JSON.stringify(content)).digest("base64url");
+  const request = hash("sha256", JSON.stringify(content), "base64url");
   const { environment, simulate: simulated = false } = submission;
   const run = newRun(plan, { id, startedBy, request, environment, simulated, createdAt: Date.now() });
   run.execution = execution ?? run.execution;

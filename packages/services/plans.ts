@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { type Plan, taskTotal } from "#core/plan";
 import { getObject, putObject } from "./objects.ts";
@@ -14,7 +14,7 @@ const cache = new LRUCache<string, Plan>({
 /** Returns its key. */
 export async function storePlan(stage: Stage, plan: Plan): Promise<string> {
   const bytes = pack(plan);
-  const key = `plans/${createHash("sha256").update(bytes).digest("hex")}.json.gz`;
+  const key = `plans/${hash("sha256", bytes)}.json.gz`;
   await putObject(stage, key, bytes);
   cache.set(key, plan);
   return key;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 export const runIdLength = 10;
 
@@ -6,7 +6,7 @@ export const runIdLength = 10;
 const alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
 
 export function runIdOf(key: string): string {
-  const bytes = createHash("sha256").update(key).digest().subarray(0, runIdLength);
+  const bytes = hash("sha256", key, "buffer").subarray(0, runIdLength);
   return [...bytes].map((byte) => alphabet[byte % alphabet.length]).join("");
 }
 

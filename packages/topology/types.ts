@@ -15,6 +15,9 @@ export interface FunctionSpec {
   memoryMiB?: number;
 }
 
+/** For a function behind a route: API Gateway waits 30 s at most. */
+export const quick = { timeoutSeconds: 29 };
+
 export interface Rule {
   name: string;
   /** An EventBridge pattern over the default bus. `${stage}`, `${document}` and `${machinePrefix}` stand for those settings. */

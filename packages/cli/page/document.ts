@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { ReportData } from "#web/source";
 
 const built = (name: string) => readFile(new URL(name, import.meta.url), "utf8");
 
-const allowed = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const allowed = (text: string) => `'sha256-${hash("sha256", text, "base64")}'`;
 
 /** The whole app as one HTML document: a report if there is a snapshot, and otherwise the live page. */
 export async function pageDocument(snapshot?: ReportData): Promise<string> {

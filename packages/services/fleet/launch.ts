@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { EC2Client, RunInstancesCommand } from "@aws-sdk/client-ec2";
 import { jobUser } from "#core/fleet/names";
@@ -53,7 +53,7 @@ async function runInstances(stage: Stage, launch: Launch, { spot, type, subnet }
   const Tags = [name, ...tagsOf(stage, { ...owner, launch: key, deadline, users: jobUser })];
   const identity = [stage.settings.stage, owner.runId, owner.generation, owner.cluster, key, spot, type.name, subnet];
   const command = new RunInstancesCommand({
-    ClientToken: createHash("sha256").update(JSON.stringify(identity)).digest("hex"),
+    ClientToken: hash("sha256", JSON.stringify(identity)),
     LaunchTemplate: { LaunchTemplateId: launchTemplate, Version: "$Latest" },
     MinCount: count,
     MaxCount: count,

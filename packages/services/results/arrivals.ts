@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { posix } from "node:path";
 import { GetObjectCommand, type S3Client } from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
@@ -17,7 +17,7 @@ import { bucketsOf, describeObject, parseS3 } from "./buckets.ts";
 import { downloadScript, secondsFor, unpackScript } from "./parcels.ts";
 import { savedFiles } from "./saved.ts";
 
-const digestOf = (...parts: unknown[]) => createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+const digestOf = (...parts: unknown[]) => hash("sha256", JSON.stringify(parts));
 
 /** Until a cluster has opened, only it knows where the run's folder is. */
 const folderOf = (snapshot: Snapshot, cluster: Cluster) => `"$(${locate(snapshot, cluster)}; printf %s "$workdir")"`;

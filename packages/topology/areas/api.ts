@@ -1,8 +1,6 @@
 import { getRuns, getTasks, pollRun, postCancel, postRun, postUpload } from "#core/api/runs";
 import type { Area } from "../types.ts";
-
-/** API Gateway waits 30 s at most. */
-const quick = { timeoutSeconds: 29 };
+import { quick } from "../types.ts";
 
 export const api: Area = {
   functions: {

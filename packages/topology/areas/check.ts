@@ -1,10 +1,11 @@
 import { getCheck, postCheck } from "#core/api/checks";
 import type { Area } from "../types.ts";
+import { quick } from "../types.ts";
 
 export const check: Area = {
   functions: {
-    "check/start": { timeoutSeconds: 29, memoryMiB: 2048, may: ["planOf", "sendCommand"] },
-    "check/read": { timeoutSeconds: 29, may: ["readCommand"] },
+    "check/start": { ...quick, memoryMiB: 2048, may: ["planOf", "sendCommand"] },
+    "check/read": { ...quick, may: ["readCommand"] },
   },
   routes: [
     { route: postCheck, function: "check/start" },

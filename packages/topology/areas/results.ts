@@ -2,9 +2,10 @@ import { getManifest } from "#core/api/manifest";
 import { getOutputs, postOutputs } from "#core/api/outputs";
 import type { Permission } from "../permissions.ts";
 import type { Area } from "../types.ts";
+import { quick } from "../types.ts";
 
 const roomy = { timeoutSeconds: 300, memoryMiB: 2048 };
-const quick = { timeoutSeconds: 29, memoryMiB: 2048 };
+
 const fetching: Permission[] = [
   "loadRun",
   "dynamodb:Query",
@@ -60,9 +61,9 @@ export const results: Area = {
         "s3:AbortMultipartUpload allowed",
       ],
     },
-    "api/read-manifest": { ...quick, may: ["dynamodb:Query", "savedFiles"] },
-    "api/list-outputs": { ...quick, may: fetching },
-    "api/read-outputs": { ...quick, may: fetching },
+    "api/read-manifest": { ...quick, memoryMiB: 2048, may: ["dynamodb:Query", "savedFiles"] },
+    "api/list-outputs": { ...quick, memoryMiB: 2048, may: fetching },
+    "api/read-outputs": { ...quick, memoryMiB: 2048, may: fetching },
   },
   routes: [
     { route: getManifest, function: "api/read-manifest" },

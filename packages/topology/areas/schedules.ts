@@ -1,5 +1,6 @@
 import { deleteSchedule, getSchedules, postSchedule } from "#core/api/schedules";
 import type { Area } from "../types.ts";
+import { quick } from "../types.ts";
 
 /** What EventBridge Scheduler calls for users' schedules. */
 export const scheduleTarget = "schedules/turn";
@@ -8,13 +9,13 @@ export const scheduleTarget = "schedules/turn";
 export const schedules: Area = {
   functions: {
     "schedules/add": {
-      timeoutSeconds: 29,
+      ...quick,
       memoryMiB: 2048,
       may: ["planOf", "dynamodb:GetItem", "dynamodb:PutItem", "s3:PutObject schedules/", "scheduler:CreateSchedule"],
     },
-    "schedules/list": { timeoutSeconds: 29, may: ["dynamodb:Query"] },
+    "schedules/list": { ...quick, may: ["dynamodb:Query"] },
     "schedules/remove": {
-      timeoutSeconds: 29,
+      ...quick,
       may: ["dynamodb:GetItem", "dynamodb:DeleteItem", "s3:DeleteObject schedules/", "scheduler:DeleteSchedule"],
     },
     [scheduleTarget]: {

@@ -7,7 +7,6 @@ import * as provider from "@pulumi/aws";
 import type { Config } from "./src/config";
 
 declare global {
-  // @ts-expect-error: SST exports its own namespaces the same way.
   export import aws = provider;
   export const $config: (config: Config) => Config;
 }
