@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { runIdOfExecution } from "#services/run-ids";
 import { until } from "#test/support/muster";
 import { topology } from "#topology/index";
 import { bundledStack, node24 } from "./bundled.ts";
@@ -74,7 +76,11 @@ test("the bundles carry real runs, with their table and bucket in moto, and ever
   await tick();
   await api("POST", `/runs/${long.id}/cancel`);
   expect((await ended(long.id)).state).toBe("cancelled");
-  await (await startExecution("stopped", { workflow: waiting, simulate: true })).stop();
+  rmSync(place.path("started"));
+  const stopped = await startExecution("stopped", { workflow: waiting });
+  await until(() => place.exists("started"));
+  await stopped.stop();
+  expect((await ended(runIdOfExecution("stopped"))).state).toBe("cancelled");
 
   // Each route that is left is asked about the first run, with the fields that it requires.
   const check = { cluster: "here", submission: { workflow: waiting }, waitSeconds: 0 };

@@ -10,8 +10,17 @@ const lab = deployment("lab");
 const { all, byArn, functionOf, settings } = lab;
 const roleOf = (name) => byArn(functionOf(name).role);
 
-const lines = new Set(readFileSync(inject("trace"), "utf8").trim().split("\n"));
-const calls = [...lines].map((line) => JSON.parse(line)).filter(({ caller }) => caller in topology.functions);
+/** Tests kill stacks, and one that is killed as it writes leaves half a line. */
+function callIn(line) {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
+  }
+}
+
+const lines = new Set(readFileSync(inject("trace"), "utf8").split("\n"));
+const calls = [...lines].flatMap(callIn).filter(({ caller }) => caller in topology.functions);
 
 /** By function. Requests that differ only below an object's first folder, or in an id, count as one. */
 const requests = new Map(Object.keys(topology.functions).map((name) => [name, new Map()]));

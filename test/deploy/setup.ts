@@ -36,6 +36,7 @@ function traceOfSuite(folder) {
 
 export function setup(project) {
   const folder = mkdtempSync(join(tmpdir(), "muster-deploy-"));
+  process.once("exit", () => rmSync(folder, { recursive: true }));
   install();
   for (const [stage, options] of Object.entries(stages)) {
     const env = { PATH: process.env.PATH, HOME: folder, AWS_EC2_METADATA_DISABLED: "true", ...options };
@@ -44,5 +45,4 @@ export function setup(project) {
     project.provide(stage, { ...stack, bundles: join(folder, "bundles") });
   }
   project.provide("trace", traceOfSuite(folder));
-  return () => rmSync(folder, { recursive: true });
 }
