@@ -2,8 +2,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { ClassicLevel } from "classic-level";
+import type { Level } from "./dynamodb/store.ts";
 import { home, StackError } from "./home.ts";
-import type { Level } from "./store.ts";
 
 const hostFile = () => join(home(), "host");
 

@@ -6,11 +6,11 @@ import { logger } from "#functions/handler";
 import { application } from "./application.ts";
 import { releaseHome } from "./claim.ts";
 import { controlPath, type Running } from "./control.ts";
+import type { Level } from "./dynamodb/store.ts";
 import { home, logPath, socketPath } from "./home.ts";
 import { hasWork, sweep } from "./housekeeping.ts";
 import { serve } from "./server.ts";
 import { createStack } from "./stack.ts";
-import type { Level } from "./store.ts";
 
 const idleMillis = Number(process.env.MUSTER_IDLE_SECONDS || 300) * 1000;
 const maxLogBytes = 8 * 1024 * 1024;

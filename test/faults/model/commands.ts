@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import type { Bucket } from "#local/bucket";
+import type { Bucket } from "#local/s3/bucket";
 import { moveFiles, uploads } from "./files.ts";
 import type { Head } from "./head.ts";
 import type { Process } from "./machine.ts";

@@ -1,4 +1,4 @@
-import type { Host, LocalNode } from "#local/ec2-nodes";
+import type { Host, LocalNode } from "#local/ec2/nodes";
 import { sleep } from "../simulation/clock.ts";
 import type { Head } from "./head.ts";
 import { Machine } from "./machine.ts";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import type { Runner } from "./runner.ts";
-import { user } from "./settings.ts";
+import type { Runner } from "../runner.ts";
+import { user } from "../settings.ts";
 
 /** A machine with an SSM agent: this one, or a local node. */
 export interface Instance {

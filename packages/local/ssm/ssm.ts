@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import type { Emit } from "../bus.ts";
+import type { Counters } from "../control.ts";
+import type { Runner } from "../runner.ts";
+import { settings, user } from "../settings.ts";
+import { type Operation, operation, ServiceError } from "../wire.ts";
 import { createAgents, type Instances, type Result, withoutOutput } from "./agent.ts";
-import type { Emit } from "./bus.ts";
-import type { Counters } from "./control.ts";
-import type { Runner } from "./runner.ts";
-import { settings, user } from "./settings.ts";
-import { type Operation, operation, ServiceError } from "./wire.ts";
 
 interface Host {
   /** The document's script. */

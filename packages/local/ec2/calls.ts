@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import { sizeByName } from "#core/fleet/instance-types";
-import type { LocalNode, LocalNodes } from "./ec2-nodes.ts";
-import { ServiceError } from "./wire.ts";
+import { ServiceError } from "../wire.ts";
+import type { LocalNode, LocalNodes } from "./nodes.ts";
 
 interface Region {
   nodes: LocalNodes;

@@ -1,9 +1,9 @@
 import { parse } from "qs";
 import { ZodError, z } from "zod";
-import { calls } from "./ec2-calls.ts";
-import { type Host, LocalNodes } from "./ec2-nodes.ts";
-import { bodyText, ServiceError, type StandIn } from "./wire.ts";
-import { xmlReply } from "./xml.ts";
+import { bodyText, ServiceError, type StandIn } from "../wire.ts";
+import { xmlReply } from "../xml.ts";
+import { calls } from "./calls.ts";
+import { type Host, LocalNodes } from "./nodes.ts";
 
 /** EC2, with private folders and their processes for instances. Its requests are forms, keyed like `Filter.1.Name`. */
 export function createEc2(host: Host, nodesOf = (host: Host) => new LocalNodes(host)) {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { Readable } from "node:stream";
-import { ServiceError } from "./wire.ts";
+import { ServiceError } from "../wire.ts";
 
 const chunkBytes = 256 * 1024;
 

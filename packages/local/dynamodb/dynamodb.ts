@@ -15,9 +15,9 @@ import putRules from "dynalite/validations/putItem.js";
 import queryRules from "dynalite/validations/query.js";
 import updateRules from "dynalite/validations/updateItem.js";
 import { z } from "zod";
-import type { Counters } from "./control.ts";
+import type { Counters } from "../control.ts";
+import { jsonService, type Operation, ServiceError, type StandIn } from "../wire.ts";
 import { type Level, storeFor, type Write } from "./store.ts";
-import { jsonService, type Operation, ServiceError, type StandIn } from "./wire.ts";
 
 type Action = typeof getItem;
 type Rules = typeof getRules;

@@ -5,7 +5,7 @@ import { SSM } from "@aws-sdk/client-ssm";
 import { afterEach, expect, test, vi } from "vitest";
 import { isAlive, until } from "#test/support/muster";
 import { applicationOf, testStack } from "#test/support/stack";
-import { settings, thisMachine } from "./settings.ts";
+import { settings, thisMachine } from "../settings.ts";
 
 afterEach(() => vi.useRealTimers());
 

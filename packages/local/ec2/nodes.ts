@@ -3,9 +3,9 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import type { Instance } from "./agent.ts";
-import type { BusEvent } from "./bus.ts";
-import powerScript from "./ec2-node.sh";
+import type { BusEvent } from "../bus.ts";
+import type { Instance } from "../ssm/agent.ts";
+import powerScript from "./power.sh";
 
 export interface Host {
   folder: string;

@@ -1,8 +1,8 @@
 import { SFN } from "@aws-sdk/client-sfn";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { applicationOf, testStack } from "#test/support/stack";
-import { arnOf } from "./lambda.ts";
-import { settings } from "./settings.ts";
+import { arnOf } from "../lambda.ts";
+import { settings } from "../settings.ts";
 
 beforeEach(() => vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "Date"] }));
 afterEach(() => vi.useRealTimers());

@@ -1,13 +1,13 @@
 import type { StateMachine } from "asl-types";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import type { Emit } from "./bus.ts";
-import type { Counters } from "./control.ts";
+import type { Emit } from "../bus.ts";
+import type { Counters } from "../control.ts";
+import { type Invoke, namedError } from "../lambda.ts";
+import { settings } from "../settings.ts";
+import { jsonService, operation, ServiceError } from "../wire.ts";
 import { compile } from "./definition.ts";
 import { execute, maxDataBytes, type Outcome, tokenPrefix, type Waiting } from "./execution.ts";
-import { type Invoke, namedError } from "./lambda.ts";
-import { settings } from "./settings.ts";
-import { jsonService, operation, ServiceError } from "./wire.ts";
 
 interface Description extends Omit<Outcome, "status"> {
   executionArn: string;

@@ -10,8 +10,8 @@ import { GetObjectCommand, PutObjectCommand, S3 } from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
 import { expect, onTestFinished, test } from "vitest";
 import { applicationOf, testStack } from "#test/support/stack";
-import { serve } from "./server.ts";
-import { settings } from "./settings.ts";
+import { serve } from "../server.ts";
+import { settings } from "../settings.ts";
 
 const Bucket = settings.bucket;
 

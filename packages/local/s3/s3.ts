@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
+import { settings } from "../settings.ts";
+import { ServiceError, type StandIn, type WireReply, type WireRequest } from "../wire.ts";
+import { xmlReply } from "../xml.ts";
 import type { Bucket } from "./bucket.ts";
-import { settings } from "./settings.ts";
-import { ServiceError, type StandIn, type WireReply, type WireRequest } from "./wire.ts";
-import { xmlReply } from "./xml.ts";
 
 export type S3Operation = (bucket: Bucket, key: string, request: WireRequest) => WireReply | Promise<WireReply>;
 

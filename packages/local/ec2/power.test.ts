@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { isAlive, scratch, until } from "#test/support/muster";
-import script from "./ec2-node.sh";
+import script from "./power.sh";
 
 const [id, otherId] = ["i-0123456789abcdef0", "i-0123456789abcdef1"];
 

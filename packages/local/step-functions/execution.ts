@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { ExecutionTimeoutError } from "aws-local-stepfunctions";
-import type { Counters } from "./control.ts";
+import type { Counters } from "../control.ts";
+import { functionAt, type Invoke, namedError } from "../lambda.ts";
 import type { Machine, TaskInput } from "./definition.ts";
-import { functionAt, type Invoke, namedError } from "./lambda.ts";
 
 export interface Outcome {
   status: "SUCCEEDED" | "FAILED" | "TIMED_OUT" | "ABORTED";

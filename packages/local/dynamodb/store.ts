@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import type { AbstractLevel } from "abstract-level";
 import { table } from "#topology/index";
-import { settings } from "./settings.ts";
+import { settings } from "../settings.ts";
 
 /** LevelDB on disk, or `memory-level` in a test. Values are JSON. */
 export type Level = Pick<

@@ -2,8 +2,8 @@ import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { DynamoDBDocument } from "@aws-sdk/lib-dynamodb";
 import { expect, test, vi } from "vitest";
 import { applicationOf, testStack } from "#test/support/stack";
-import { settings } from "./settings.ts";
-import { ServiceError } from "./wire.ts";
+import { settings } from "../settings.ts";
+import { ServiceError } from "../wire.ts";
 
 const TableName = settings.table;
 const Key = { pk: "run", sk: "1" };
