@@ -1,17 +1,16 @@
 import type { Reason } from "#core/plan";
 import { readOpened } from "#schedulers/folder";
 import { linkFailed } from "#schedulers/parts";
-import { readCall } from "#services/calls";
 import { changeRun, loadRun } from "#services/runs";
 import { siteOf } from "#services/sites";
 import { joinWatch } from "#services/watches";
-import { ChoreRef, choreIn, messageOf } from "../chore.ts";
+import { ChoreRef, choreIn, messageOf, replyOf } from "../chore.ts";
 import { step } from "../handler.ts";
 
 /** Opens a cluster for tasks with what Prepare found, or records why it cannot be opened. */
 export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stage) => {
   const { cluster, state: before } = choreIn(await loadRun(stage, runId), chore);
-  const reply = call?.command && !error ? await readCall(stage, call.command) : undefined;
+  const reply = await replyOf(stage, { call, error });
   const opened = reply && readOpened(cluster, reply.stdout);
   const site = before.site ?? (opened && (await siteOf(stage, cluster)));
 

@@ -3,7 +3,6 @@ import { nodesIn } from "#core/fleet/nodes";
 import { at } from "#core/plan";
 import type { Node, Snapshot } from "#core/run/state";
 import { readConfigure } from "#schedulers/fleet/scripts";
-import { readCall } from "#services/calls";
 import { unless } from "#services/errors";
 import { isAgentOnline } from "#services/fleet/agent";
 import { bootLog, terminate } from "#services/fleet/instances";
@@ -11,7 +10,7 @@ import { moveNodes } from "#services/fleet/registry";
 import { putObject } from "#services/objects";
 import { changeRun, loadRun } from "#services/runs";
 import type { Stage } from "#services/stage";
-import { ChoreRef, choreIn } from "../chore.ts";
+import { ChoreRef, choreIn, replyOf } from "../chore.ts";
 import { step } from "../handler.ts";
 
 const mostBootLogs = 3;
@@ -43,7 +42,7 @@ function nextStep(snapshot: Snapshot, number: number) {
 
 /** Records which nodes have come up and which never will, and says what the chore does next. */
 export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stage) => {
-  const reply = call?.command && !error ? await readCall(stage, call.command).catch(unless("NoReply")) : undefined;
+  const reply = await replyOf(stage, { call, error }).catch(unless("NoReply"));
   const { baseDir, ...heard } = readConfigure(reply?.stdout ?? "");
   const draft = await loadRun(stage, runId);
   const head = at(choreIn(draft, chore).state, "site").instance;

@@ -1,13 +1,12 @@
-import { readCall } from "#services/calls";
 import { changeRun, loadRun } from "#services/runs";
 import { leaveWatch } from "#services/watches";
-import { ChoreRef, choreIn, messageOf } from "../chore.ts";
+import { ChoreRef, choreIn, messageOf, replyOf } from "../chore.ts";
 import { step } from "../handler.ts";
 
 /** Marks a cluster as closed. A revert that failed is reported, and does not change how the jobs ended. */
 export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stage) => {
   const { cluster, state: before } = choreIn(await loadRun(stage, runId), chore);
-  const reply = call?.command && !error ? await readCall(stage, call.command) : undefined;
+  const reply = await replyOf(stage, { call, error });
   const problem = error ? messageOf(error) : reply?.exitCode ? reply.stderr.trim() : undefined;
   if (before.site) await leaveWatch(stage, before.site.instance, runId, cluster.name);
 

@@ -50,6 +50,11 @@ export interface BatchRequest {
   workdir: string;
 }
 
+/** A batch's positions and throttle, as Slurm, PBS and Torque all spell them. A batch of one task is no array. */
+export function arrayOf({ size, throttle }: BatchRequest): string | undefined {
+  return size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : undefined;
+}
+
 export interface Reply {
   exitCode: number;
   stdout: string;

@@ -2,6 +2,7 @@ import type { Reason, Resources } from "#core/plan";
 import { lean } from "../library.ts";
 import { readRows, readSubmit, type SubmitWording } from "../replies.ts";
 import type { BatchRequest, QueueRow, Scheduler } from "../scheduler.ts";
+import { arrayOf } from "../scheduler.ts";
 import { directiveWords, sh } from "../shell-text.ts";
 import query from "./query.sh";
 import submit from "./submit.sh";
@@ -45,8 +46,9 @@ export function adapterOf(dialect: Dialect): Scheduler {
   };
 }
 
-function submitCommand(dialect: Dialect, { name, size, throttle, resources, job, workdir }: BatchRequest): string {
-  const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : undefined;
+function submitCommand(dialect: Dialect, batch: BatchRequest): string {
+  const { name, resources, job, workdir } = batch;
+  const array = arrayOf(batch);
   const { timeSeconds, partition, account, qos, reservation, flags, ...defaultSize } = job?.fallbacks ?? {};
   // A size is one option, so one that the job gives in part takes the rest from the defaults.
   const words = wordsOf(dialect, isSized(resources) ? { ...defaultSize, ...resources } : resources, array);

@@ -1,6 +1,7 @@
 import { lean } from "../library.ts";
 import { readRows, readSubmit, type SubmitWording } from "../replies.ts";
 import type { BatchRequest, Scheduler } from "../scheduler.ts";
+import { arrayOf } from "../scheduler.ts";
 import { directiveWords, sh } from "../shell-text.ts";
 import { componentsOf } from "./flags.ts";
 import query from "./query.sh";
@@ -44,10 +45,10 @@ export const slurm: Scheduler = {
 };
 
 function submitCommand(batch: BatchRequest, components: string[][]): string {
-  const { name, size, throttle, job, workdir } = batch;
+  const { name, job, workdir } = batch;
   const script = job && "script" in job.body ? job.body.script : "";
   const fallbacks = job?.fallbacks ? directiveWords(componentsOf({ ...batch, resources: job.fallbacks }).flat()) : "";
-  const array = size > 1 ? `0-${size - 1}${throttle ? `%${throttle}` : ""}` : "";
+  const array = arrayOf(batch) ?? "";
   const flags = components.flatMap((flags, n) => [
     ...(n > 0 ? [":"] : []),
     ...flags,
