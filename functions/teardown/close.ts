@@ -7,7 +7,10 @@ import { step } from "../handler.ts";
 export const handler = step(ChoreRef, async ({ runId, chore, call, error }, stage) => {
   const { cluster, state: before } = choreIn(await loadRun(stage, runId), chore);
   const reply = await replyOf(stage, { call, error });
-  const problem = error ? messageOf(error) : reply?.exitCode ? reply.stderr.trim() : undefined;
+  const failure = reply?.exitCode
+    ? reply.stderr.trim() || `Closing ${cluster.name} failed with exit code ${reply.exitCode}.`
+    : undefined;
+  const problem = error ? messageOf(error) : failure;
   if (before.site) await leaveWatch(stage, before.site.instance, runId, cluster.name);
 
   await changeRun(stage, runId, (snapshot) => {
