@@ -146,7 +146,7 @@ jobs:
 
   test("a job that no node could hold is refused at once", async () => {
     const { jobs } = await run("jobs: { huge: { resources: { cpus: 9999 }, run: 'true' } }");
-    expect(jobs.huge).toMatchObject({ reason: "refused", message: expect.stringContaining("9999 CPUs") });
+    expect(jobs.huge).toMatchObject({ reason: "refused", message: expect.stringContaining("9,999 CPUs") });
   });
 
   test("a job that kills its own shell takes nothing else with it", async () => {

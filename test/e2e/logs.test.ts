@@ -49,5 +49,5 @@ test.concurrent("each task has its own log, and a log that is not there is expla
   expect(await logs("many", "--task", "3")).toMatchObject(refusal("no task 3"));
   expect(await logs("mny")).toMatchObject(refusal('Did you mean "many"?'));
   rmSync(clusters.local.workdir, { recursive: true });
-  expect(await logs("bad")).toMatchObject(refusal("is gone"));
+  expect(await logs("bad")).toMatchObject({ ...refusal("is gone"), code: 1 });
 });
