@@ -46,3 +46,11 @@ export function imageOf(image: Field): string | undefined {
   if (name === undefined || name.startsWith("ami-")) return name;
   return image.warn(`"${name}" is not an AMI, so the default image is used. Set provision.image to change that.`);
 }
+
+export function setupFromUserData(userData: Field): string | undefined {
+  const text = userData.text();
+  if (text === undefined) return undefined;
+  if (!/^#!.*\b(ba)?sh\b/.test(text)) return userData.error("only a shell script can become provision.setup.");
+  userData.warn("is now provision.setup, which runs as the job user. Put sudo before the commands that need root.");
+  return text.replace(/^#!.*\n/, "").concat("\n");
+}

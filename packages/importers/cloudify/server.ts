@@ -1,5 +1,5 @@
 import type { Field } from "../field.ts";
-import { imageOf, instanceTypeOf, instanceTypeWith } from "../machines.ts";
+import { imageOf, instanceTypeOf, instanceTypeWith, setupFromUserData } from "../machines.ts";
 import { script } from "../shell-words.ts";
 import type { Section } from "../workflow.ts";
 import type { Blueprint, Template } from "./blueprint.ts";
@@ -28,7 +28,9 @@ export function provisionOf(manager: Template, blueprint: Blueprint, evaluation:
       ? sizedLike(flavor.get("config"))
       : instanceTypeOf(setting("flavor", "flavor_name", "flavor_id", "InstanceType")),
     image: imageOf(image?.get("config").get("id") ?? setting("image", "image_name", "image_id", "ImageId")),
-    setup: software ? setupOf(software.get("config")) : details.get("userdata", "user_data", "UserData").text(),
+    setup: software
+      ? setupOf(software.get("config"))
+      : setupFromUserData(details.get("userdata", "user_data", "UserData")),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Field } from "../field.ts";
-import { imageOf, instanceTypeOf } from "../machines.ts";
+import { imageOf, instanceTypeOf, setupFromUserData } from "../machines.ts";
 
 /** An `OS::Nova::Server`, or a nested template that takes the same settings as its parameters. */
 export function serverOf(resource: Field) {
@@ -13,7 +13,7 @@ export function serverOf(resource: Field) {
     type: instanceTypeOf(properties.get("flavor")),
     image: imageOf(properties.get("image", "image_id")),
     subnet: subnetOf(properties.get("net_id", "network", "subnet")),
-    setup: setupOf(properties.get("user_data")),
+    setup: setupFromUserData(properties.get("user_data")),
   };
   // The stack's own key pair and host list.
   properties.accept("public_key", "private_key", "servers", "user_data_format");
@@ -25,10 +25,4 @@ function subnetOf(network: Field): string | undefined {
   if (typeof network.value === "string" && network.value.startsWith("subnet-")) return network.text();
   if (network.given)
     network.warn("is not an EC2 subnet, so the default is used. Set provision.subnets to change that.");
-}
-
-function setupOf(userData: Field): string | undefined {
-  const text = userData.text();
-  if (text === undefined || /^#!.*\b(ba)?sh\b/.test(text)) return text?.replace(/^#!.*\n/, "").concat("\n");
-  return userData.error("only a shell script can become provision.setup.");
 }
