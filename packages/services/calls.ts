@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { PutCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import type { Part } from "#schedulers/parts";
 import type { Reply } from "#schedulers/scheduler";
 import { type CommandRef, deliverySeconds, findCommand, NotYet, readCommand, sendCommand } from "./commands.ts";
 import { unless } from "./errors.ts";
 import { resolveToken } from "./machines.ts";
 import type { Stage } from "./stage.ts";
-import { deleteRow, failedCondition, getRow, partition, putRow, rowAt, table } from "./table.ts";
+import { deleteRow, failedCondition, getRow, partition, rowAt, table } from "./table.ts";
 
 /** A call is a command that an execution waits for. Its row keeps the task token, which SSM's history must not. */
 interface Row {
@@ -28,7 +28,14 @@ export async function call(stage: Stage, token: string, part: Part, timeoutSecon
   const id = randomUUID();
 
   const expiresAt = Date.now() + (deliverySeconds + timeoutSeconds) * 1000;
-  await putRow(stage, rowOf(stage, id), { token, expiresAt });
+  const { TableName, Key } = rowOf(stage, id);
+  // A try that the SDK gave up on may land late, and must not wipe out the command.
+  const put = new PutCommand({
+    TableName,
+    Item: { ...Key, token, expiresAt },
+    ConditionExpression: "attribute_not_exists(pk)",
+  });
+  await table(stage).send(put).catch(unless(failedCondition));
   const command = await sendCommand(stage, { parts: [part], comment: `call ${id}`, timeoutSeconds });
   const update = new UpdateCommand({
     ...rowOf(stage, id),

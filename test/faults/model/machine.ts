@@ -1,6 +1,6 @@
 import { sleep } from "../simulation/clock.ts";
 
-const never = new Promise<never>(() => {});
+const never = () => new Promise<never>(() => {});
 
 /** A script at work. One that has been killed never wakes again. */
 export class Process {
@@ -18,7 +18,7 @@ export class Process {
 
   async sleep(ms: number) {
     await sleep(ms);
-    if (!this.alive) await never;
+    if (!this.alive) await never();
   }
 
   /** Stands for a loop that looks at the file system until `test` holds, for at most `ms`. */
@@ -32,7 +32,7 @@ export class Process {
     await woken.promise;
     waiters.delete(look);
     clearTimeout(timer);
-    if (!this.alive) await never;
+    if (!this.alive) await never();
   }
 
   kill() {
