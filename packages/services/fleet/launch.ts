@@ -90,13 +90,18 @@ function describe({ count, types, spot }: Launch): string {
 
 /**
  * Gives the same instances, in the same order, however often it is called. A client token holds only within a zone, so
- * the next choice is tried only after a definite refusal, and is written down first.
+ * the next choice is tried only after a definite refusal, which is written down first. Each refusal has a row of its
+ * own, so a write that lands late undoes no other.
  */
 export async function launchInstances(stage: Stage, launch: Launch): Promise<Instance[]> {
   const choices = choicesOf(launch);
-  const row = rowAt(stage, `launches#${launch.owner.runId}`, `${launch.owner.generation} ${launch.key}`);
-  const earlier = await getRow<{ choice: number }>(stage, row);
-  for (let choice = earlier?.choice ?? 0; ; ) {
+  for (let choice = 0; ; choice++) {
+    const refused = rowAt(
+      stage,
+      `launches#${launch.owner.runId}`,
+      `${launch.owner.generation} ${launch.key} ${choice}`,
+    );
+    if (await getRow(stage, refused)) continue;
     try {
       const instances = await runInstances(stage, launch, at(choices, choice));
       return instances.toSorted((a, b) => a.launchIndex - b.launchIndex);
@@ -105,6 +110,6 @@ export async function launchInstances(stage: Stage, launch: Launch): Promise<Ins
       if (!refusal) throw error;
       if (!allowsFallback(refusal) || choice + 1 === choices.length) throw launchError(refusal, describe(launch));
     }
-    await putRow(stage, row, { choice: ++choice });
+    await putRow(stage, refused);
   }
 }
