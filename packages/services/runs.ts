@@ -122,10 +122,12 @@ export async function changeRun<Result>(
 export async function awaitChange(stage: Stage, id: string, version: number, token: string): Promise<void> {
   const update = new UpdateCommand({
     ...rowOf(stage, id),
-    UpdateExpression: "SET #token = :token, awaited = :version",
-    ConditionExpression: "version = :version",
+    UpdateExpression: "SET #token = :token, awaited = :version, awaitedAt = :now",
+    // A write that its caller gave up on may land late, and must not replace the token of the retry.
+    ConditionExpression:
+      "version = :version AND (attribute_not_exists(awaitedAt) OR awaited < :version OR awaitedAt <= :now)",
     ExpressionAttributeNames: { "#token": "token" },
-    ExpressionAttributeValues: { ":token": token, ":version": version },
+    ExpressionAttributeValues: { ":token": token, ":version": version, ":now": Date.now() },
   });
   if (!(await table(stage).send(update).catch(unless(failedCondition)))) await resolveToken(stage, token);
 }
