@@ -147,7 +147,7 @@ test("a job that a stale queue still shows as running stays as it ended", async 
 
 test("a sweep that would pass the controller's MaxJobCount goes in as far as it fits", async () => {
   wrap("sbatch", 'real "$@" 2> >(tee -a ~/complaints >&2)');
-  const jobs = { many: { sweep: 120, resources: { flags: ["--hold"] }, run: "true" } };
+  const jobs = { many: { sweep: 250, resources: { flags: ["--hold"] }, run: "true" } };
   const started = await site.start({ jobs });
   await until(async () => (await started.queued()).length >= 50);
   expect(await sshd.shell("head -n 1 complaints")).not.toContain("retrying");

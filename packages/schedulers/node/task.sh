@@ -10,7 +10,7 @@ mapfile -t -s "$position" -n 1 row <"$batch/tasks" && eval "${row[0]}" || exit
 # An attempt runs once, however often it was submitted. Taking the claim before it shuts out a straggler.
 is_cancelled "$number" && exit 1
 claims=$ledger/claims/$((task / 1000))
-mkdir -p "$claims" || exit
+[[ -d $claims ]] || mkdir -p "$claims" || exit
 ((attempt == 1)) || mkdir -p "$claims/$task.$((attempt - 1))"
 mkdir "$claims/$task.$attempt" || exit
 post "$number.$position.start" start "$number" "$task" "$attempt" "$HOSTNAME" || exit
@@ -25,7 +25,9 @@ await_attempt
 ((code <= 128)) || cause=signal
 if judge_attempt; then
   post "$number.$position.end" end "$number" "$ending"
-  for stream in "$log".{out,err}; do [[ -s $stream ]] || rm -f "$stream"; done
+  empty=()
+  for stream in "$log".{out,err}; do [[ -s $stream ]] || empty+=("$stream"); done
+  rm -f -- "${empty[@]}"
 else
   post "$number.$position.now" end "$number" "$ending"
   exit $((code ? code : 1))

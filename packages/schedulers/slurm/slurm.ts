@@ -10,6 +10,9 @@ import submit from "./submit.sh";
 
 const defaultArraySize = 1001;
 
+/** From this size a sweep's arrays get a dry run. A smaller one is unlikely to be what fills the controller. */
+const largeSweep = 250;
+
 const wording: SubmitWording = {
   id: /^\d+(;[\w.-]+)?$/,
   unknown: /timed out|send\/recv|(send|receive|shutdown) failure|zero bytes|unexpected message|connection reset/i,
@@ -49,13 +52,14 @@ function submitCommand(batch: BatchRequest, components: string[][]): string {
   const script = job && "script" in job.body ? job.body.script : "";
   const fallbacks = job?.fallbacks ? directiveWords(componentsOf({ ...batch, resources: job.fallbacks }).flat()) : "";
   const array = arrayOf(batch) ?? "";
+  const large = job && job.taskCount >= largeSweep ? 1 : "";
   const flags = components.flatMap((flags, n) => [
     ...(n > 0 ? [":"] : []),
     ...flags,
     `--job-name=${name}`,
     "--no-requeue",
   ]);
-  return sh`slurm_submit ${kindOf(batch)} ${workdir} ${script} ${fallbacks} ${array} ${flags}`;
+  return sh`slurm_submit ${kindOf(batch)} ${workdir} ${script} ${fallbacks} ${array} ${large} ${flags}`;
 }
 
 function kindOf({ job, resources: { nodes, ranks, ranksPerNode } }: BatchRequest): string {

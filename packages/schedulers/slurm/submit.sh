@@ -45,10 +45,10 @@ slurm_has_nodes() (
   ((count == 0 || count >= $1))
 )
 
-# slurm_submit pack|serial|parallel WORKDIR SCRIPT FALLBACKS ARRAY FLAG...
+# slurm_submit pack|serial|parallel WORKDIR SCRIPT FALLBACKS ARRAY LARGE FLAG...
 slurm_submit() (
-  kind=$1 workdir=$2 script=$3 fallbacks=$4 array=$5 directives='' pmi='' position=0 log=0
-  shift 5
+  kind=$1 workdir=$2 script=$3 fallbacks=$4 array=$5 large=$6 directives='' pmi='' position=0 log=0
+  shift 6
   slurm_pin_environment
   [[ -z $script ]] || directives=$(cd "$workdir" && slurm_directives "$script") || exit 1
   [[ ! " $*" =~ $slurm_memory ]] || directives=$(slurm_without_memory "$directives")
@@ -80,7 +80,7 @@ GRANTED
   [[ $log != *\\* ]] || log=/dev/null
   set -- "${first[@]}" ${array:+"--array=$array"} --chdir="$PWD" --open-mode=append --output="$log" --error="$log" "$@"
   # Where an array would pass MaxJobCount, sbatch retries for two minutes. A dry run says so at once.
-  if [[ $array && $(sbatch --test-only "$@" job.sbatch 2>&1) == *'Resource temporarily unavailable'* ]]; then
+  if [[ $array && $large && $(sbatch --test-only "$@" job.sbatch 2>&1) == *'Resource temporarily unavailable'* ]]; then
     echo "Slurm is temporarily unable to accept this many jobs (MaxJobCount)." >&2
     exit 1
   fi
