@@ -43,6 +43,8 @@ start_slurm() {
   [[ -n $head_id ]] || slurmctld
   until scontrol ping &>/dev/null; do sleep 0.2; done
   [[ -n $head_id || $slurm_nodes, == "$name",* ]] || return 0
+  # A replacement can take a name before the head has seen it absent. Slurm would keep the dead node's jobs running.
+  scontrol update NodeName="$name" State=DOWN Reason=starting
   scontrol update NodeName="$name" NodeAddr="$name"
   slurmd -N "$name"
   until [[ $(sinfo -h -n "$name" -o %T) =~ ^(idle|mixed|allocated)$ ]]; do sleep 0.2; done
