@@ -1,5 +1,6 @@
 import { execFile, execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startSlurm } from "#test/cluster/labs/slurm";
@@ -73,7 +74,10 @@ async function once(tool, shape) {
   const s = new Scratch();
   try {
     Object.assign(s.env, slurm?.clientEnv);
-    const { took, result } = await timed(await tool(s, shape));
+    const work = await tool(s, shape);
+    // Slurm starts batch jobs at most every 3 s, and no tool should wait out the last one's turn.
+    if (slurm) await sleep(3000);
+    const { took, result } = await timed(work);
     await until(() => isComplete(shape, s.read(result.folder ?? s.folder, "result")), 5000);
     await until(async () => !slurm || (await slurm.queue()).length === 0);
     return { took, counts: await result.counts?.() };
