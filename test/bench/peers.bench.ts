@@ -27,9 +27,9 @@ const onSlurm = (text) =>
       `submit() { sbatch --parsable -o /dev/null "$@"; }\n${text(shape)}\nuntil [ -s result ]; do sleep 0.05; done`,
   );
 
-const snakemake = (s, shape) => {
+const snakemake = (flags) => (s, shape) => {
   s.write({ Snakefile: shape.snakefile });
-  return () => program(s, "snakemake", "--cores=2", "--quiet", "--scheduler=greedy", "--drop-metadata");
+  return () => program(s, "snakemake", "--cores=2", ...flags);
 };
 
 const python = (tool) => (s, shape) => {
@@ -112,7 +112,11 @@ function race(title, shape, tools) {
 }
 
 describe("local", () => {
-  const others = { floor: script(() => "bash work.sh"), Snakemake: snakemake };
+  const others = {
+    floor: script(() => "bash work.sh"),
+    Snakemake: snakemake([]),
+    "Snakemake tuned": snakemake(["--quiet", "--scheduler=greedy", "--drop-metadata"]),
+  };
   race("One job, stack not yet running", chain(1), { ...others, Muster: muster({}, { cold: true }) });
   race("Chain of 100", chain(100), { ...others, Muster: muster() });
   race("Sweep of 1,000 and a join", sweep(1000), { ...others, Muster: muster() });

@@ -103,7 +103,8 @@ atTwoSizes("Jobs in a Cloudify blueprint", 200, async ({ s, count, muster }) => 
     properties: { job_options: { type: SRUN, command: touch ${n}, max_time: "00:01:00" } }
     relationships:
       - { type: job_managed_by_wm, target: hpc }${n ? `\n      - { type: job_depends_on, target: job${n - 1} }` : ""}`;
-  const manager = "hpc: { type: hpc.nodes.WorkloadManager, properties: { config: { workload_manager: SLURM } } }";
+  const manager =
+    "hpc: { type: hpc.nodes.WorkloadManager, properties: { config: { workload_manager: SLURM, credentials: { host: login } } } }";
   const head = `tosca_definitions_version: cloudify_dsl_1_3\nnode_templates:\n  ${manager}`;
   s.write({ "b.yaml": head + Array.from({ length: count }, job).join("") });
   await muster(["import", "b.yaml"]);
